@@ -1,0 +1,82 @@
+"""What a checker is asked, and the three things that it can answer: hit, pass or unchecked."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Any, Self
+
+from msgspec import Struct
+
+from antibody.core.pattern import Action
+from antibody.core.trace import Message, Trace
+
+
+class Subject(Struct, frozen=True):
+    """A trace, and which of its messages are on trial. The others are context."""
+
+    trace: Trace
+    first_line: int = 1
+    assistant_only: bool = False
+    every_finding: bool = False  # Otherwise a checker may stop at its first.
+
+    @classmethod
+    def latest_reply(cls, trace: Trace) -> Self:
+        """The assistant's messages after the last user message, as gate and replay check them."""
+        user_lines = [line for line, each in enumerate(trace.messages, 1) if each.role == "user"]
+        return cls(trace, max(user_lines, default=0) + 1, assistant_only=True, every_finding=True)
+
+    def messages(self) -> Iterator[tuple[int, Message]]:
+        """The messages on trial, each with its 1-based number."""
+        for line, message in enumerate(self.trace.messages[self.first_line - 1 :], self.first_line):
+            if not self.assistant_only or message.role == "assistant":
+                yield line, message
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    """Evidence of a mistake. `quote` is exactly `content[start:end]` of message `line`."""
+
+    line: int
+    start: int
+    end: int
+    quote: str
+    reason: str
+    action: Action = "block"  # The most that this warrants. A pattern's `hold` lowers it.
+    fix: str | None = None
+    evidence: dict[str, Any] | None = None
+
+
+class Obstacle(StrEnum):
+    """Why a check has no answer."""
+
+    NO_MODEL = "no_model"  # No key or server is set, or calls are not allowed here.
+    OUTAGE = "outage"  # A model or service was down, slow, rate-limited or answered garbage.
+    BUDGET = "budget"
+    PENDING = "pending"  # Submitted in a batch that has not finished.
+    ERROR = "error"
+
+
+class Unchecked(Struct, frozen=True):
+    cause: str
+    obstacle: Obstacle = Obstacle.ERROR
+
+
+class Outcome(Struct, frozen=True, omit_defaults=True):
+    """Findings and `unchecked` can both be set: part was checked, and something was found there."""
+
+    findings: tuple[Finding, ...] = ()
+    unchecked: Unchecked | None = None
+    details: dict[str, Any] | None = None  # JSON for the audit log and the page, even on a pass.
+
+    @property
+    def hit(self) -> bool:
+        return bool(self.findings)
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings and self.unchecked is None
+
+
+PASSED = Outcome()
+
+
+def unchecked(cause: str, obstacle: Obstacle = Obstacle.ERROR) -> Outcome:
+    return Outcome(unchecked=Unchecked(cause, obstacle))

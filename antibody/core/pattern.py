@@ -1,0 +1,75 @@
+"""A named mistake, with the checker that looks for it. The format is in spec/pattern.md."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from antibody.core.trace import compact_json
+
+Status = Literal["proposed", "calibrating", "watching", "retired"]
+Action = Literal["block", "hold"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+ACTIONS: tuple[Action, ...] = get_args(Action)
+
+PATTERN_ID = re.compile(r"FM-[0-9]+")
+
+
+@dataclass(frozen=True)
+class Example:
+    trace: str
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pattern:
+    id: str
+    name: str
+    checker: Mapping[str, Any]
+    uid: str | None = None
+    status: Status = "calibrating"
+    action: Action = "block"
+    examples: tuple[Example, ...] = ()
+    should_hit: tuple[str, ...] = ()
+    should_pass: tuple[str, ...] = ()
+    calibration: Mapping[str, Any] = field(default_factory=dict)
+    description: str = ""
+    judge_prompt: str = ""
+    path: Path | None = None  # None for a draft that has not been written.
+
+    @property
+    def ref(self) -> str:
+        """Unique in a registry, even after two branches have each taken the same id."""
+        return f"{self.id}/{self.uid}" if self.uid else self.id
+
+    @property
+    def label(self) -> str:
+        return f"{self.id} {self.name}"
+
+    @property
+    def checker_type(self) -> str:
+        return str(self.checker.get("type"))
+
+    @property
+    def active(self) -> bool:
+        return self.status in ("calibrating", "watching")
+
+    @property
+    def watching(self) -> bool:
+        return self.status == "watching"
+
+    @cached_property
+    def checker_hash(self) -> str:
+        """Changes when the checker does, so that older labels and scores can be told apart."""
+        return sha256(compact_json([self.checker, self.judge_prompt]).encode()).hexdigest()[:12]
+
+    @cached_property
+    def example_ids(self) -> frozenset[str]:
+        return frozenset(example.trace for example in self.examples)
+
+    def is_named_by(self, identifier: str | None, uid: str | None) -> bool:
+        """A uid outranks an id, which another branch may have given to another pattern."""
+        return uid == self.uid if uid else identifier == self.id

@@ -1,0 +1,140 @@
+"""A conversation, and the two hashes that identify it. The format is in spec/trace.md."""
+
+import json
+import re
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any, Literal, get_args
+from unicodedata import normalize
+
+from msgspec import Struct, structs
+
+from antibody.core.text import well_formed
+
+Role = Literal["system", "user", "assistant", "tool"]
+ROLES: tuple[Role, ...] = get_args(Role)
+
+TRACE_ID = re.compile(r"tr-[0-9a-f]{12}")
+TOOL_CALL_PREFIX = "[tool_call] "
+CONVERSATION_ID = (
+    "conversation_id"  # The key in `meta` by which a grown log finds its earlier self.
+)
+
+_OUTER_WHITESPACE = " \t\n\r\f\v"
+
+
+class Message(Struct, omit_defaults=True, gc=False):
+    role: Role
+    content: str
+    tool: str | None = None
+    call_id: str | None = None
+
+    @property
+    def is_tool_call(self) -> bool:
+        return self.role == "assistant" and self.content.startswith(TOOL_CALL_PREFIX)
+
+
+class Earlier(Struct, frozen=True, gc=False):
+    """A shorter version of a trace, whose first `messages` messages are the same."""
+
+    id: str
+    key: str
+    messages: int
+
+
+class TraceRef(Struct, frozen=True, gc=False):
+    """Enough of a trace to find its verdicts, and small enough to hold for a whole store."""
+
+    id: str
+    key: str = ""
+    supersedes: tuple[Earlier, ...] = ()
+    draft: bool = False
+
+
+class Trace(Struct, kw_only=True, omit_defaults=True):
+    id: str
+    key: str = ""
+    source: str
+    messages: list[Message]
+    meta: dict[str, Any] = {}  # noqa: RUF012 - msgspec copies an empty default for each instance
+    supersedes: tuple[Earlier, ...] = ()
+    superseded_by: str | None = None
+    draft: bool = False  # Kept by the gate for review. It was never sent, so it fails no scan.
+
+    @property
+    def ref(self) -> TraceRef:
+        # Traces written by the npm tool have no key.
+        return TraceRef(self.id, self.key or trace_key(self.messages), self.supersedes, self.draft)
+
+
+def new_trace(messages: list[Message], source: str, meta: dict[str, Any] | None = None) -> Trace:
+    try:
+        identifier = trace_id(messages)
+    except UnicodeEncodeError:
+        messages = [structs.replace(each, content=well_formed(each.content)) for each in messages]
+        identifier = trace_id(messages)
+    return Trace(
+        id=identifier, key=trace_key(messages), source=source, messages=messages, meta=meta or {}
+    )
+
+
+def trace_id(messages: Sequence[Message]) -> str:
+    text = "\x01".join([f"{each.role}\0{normalize('NFC', each.content)}" for each in messages])
+    return "tr-" + sha256(text.encode()).hexdigest()[:12]
+
+
+def trace_key(messages: Sequence[Message]) -> str:
+    """A hash that ignores how an export was formatted."""
+    # Lengths, not separators, so that no content can pass for a message boundary.
+    text = "".join([f"{each.role} {len(bare := _bare(each))} {bare}" for each in messages])
+    return "k-" + sha256(text.encode()).hexdigest()[:32]
+
+
+def shared_messages(shorter: Sequence[Message], longer: Sequence[Message]) -> int | None:
+    """How many whole messages `longer` repeats if it continues `shorter`; else None."""
+    last = len(shorter) - 1
+    if not 0 <= last < len(longer) or shorter[last].role != longer[last].role:
+        return None
+    if trace_key(shorter[:last]) != trace_key(longer[:last]):
+        return None
+    before, after = _bare(shorter[last]), _bare(longer[last])
+    if before == after:
+        return len(shorter) if len(longer) > len(shorter) else None
+    # A live log can be caught between two text blocks of one reply.
+    grew = shorter[last].role == "assistant" and after.startswith(before + "\n")
+    return last if grew else None
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+
+
+def tool_call(name: str, arguments: object, call_id: str | None = None) -> Message:
+    """The one spelling of a call, whichever provider's format it came in."""
+    return Message(
+        "assistant", f"{TOOL_CALL_PREFIX}{name}({compact_json(arguments)})", name, call_id
+    )
+
+
+def parse_tool_call(message: Message) -> tuple[str, Any] | None:
+    """A call's name and arguments. Arguments that are not JSON come back as their text."""
+    if not message.is_tool_call:
+        return None
+    name, _, rest = message.content.removeprefix(TOOL_CALL_PREFIX).partition("(")
+    arguments = rest.rstrip().removesuffix(")")
+    try:
+        return name, json.loads(arguments)
+    except (ValueError, RecursionError):
+        return name, arguments
+
+
+def _bare(message: Message) -> str:
+    text = message.content.strip(_OUTER_WHITESPACE)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if message.role == "tool" and text.startswith(("{", "[")):
+        try:
+            text = well_formed(compact_json(json.loads(text)))
+        except (ValueError, RecursionError):
+            return normalize("NFC", text)
+    return normalize("NFC", text)
