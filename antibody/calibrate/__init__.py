@@ -1,0 +1,1 @@
+"""How far each checker can be trusted, measured against people's verdicts."""

@@ -1,0 +1,175 @@
+"""What a review session hands back. All of it can go straight to `msgspec.json.encode`."""
+
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+
+from antibody.calibrate.report import Report
+from antibody.core.outcome import Finding
+from antibody.core.pattern import Pattern, Status
+from antibody.core.trace import Trace
+from antibody.core.verdict import Verdict
+
+Order = Literal["diverse", "similar", "random"]
+ORDERS: tuple[Order, ...] = get_args(Order)
+
+# Why a trace was shown. A verdict keeps it as `via`.
+Why = Literal[
+    "draft",  # The gate held or blocked it.
+    "recheck",  # A watching pattern hit it, and it was judged fine overall.
+    "suggestion",  # Someone, or an agent, suggested a pattern for it.
+    "question",  # Drawn at random from a pattern's hits.
+    "spot-check",  # Drawn at random from what a pattern passed.
+    "diverse",
+    "similar",
+    "random",
+    "second-opinion",  # Only teammates have judged it.
+    "search",  # The reviewer opened it: from a search, a list or a link.
+]
+WHYS: tuple[Why, ...] = get_args(Why)
+
+Standing = Literal["bad", "ok", "disputed", "unreviewed"]
+STANDINGS: tuple[Standing, ...] = get_args(Standing)
+
+
+class PatternTag(Struct, frozen=True):
+    ref: str  # Pass this wherever a session takes a pattern.
+    id: str
+    name: str
+    status: Status
+    description: str
+
+    @classmethod
+    def of(cls, pattern: Pattern) -> "PatternTag":
+        return cls(pattern.ref, pattern.id, pattern.name, pattern.status, pattern.description)
+
+
+class Question(Struct, frozen=True):
+    """Does this trace have this pattern's mistake? Yes is `bad`, and no is `ok`."""
+
+    pattern: PatternTag
+    why: Why
+    finding: Finding | None = None  # None for a spot check, and for most suggestions.
+    reason: str = ""
+
+
+class Item(Struct, frozen=True):
+    trace: str
+    why: Why
+    question: Question | None = None
+
+    @property
+    def key(self) -> str:
+        """What to put in `skipped`. A trace's bare id skips everything about that trace."""
+        return f"{self.trace} {self.question.pattern.ref}" if self.question else self.trace
+
+
+class TraceView(Struct, frozen=True):
+    trace: Trace
+    mine: tuple[Verdict, ...]  # Oldest first, without the undone ones.
+    teammates: tuple[Verdict, ...]  # Only on what I have already judged.
+    withheld: int  # Teammates' verdicts that will show once mine is in.
+    questions: tuple[Question, ...]
+    shared_system_prompt: bool
+
+
+class Query(Struct, frozen=True, kw_only=True):
+    text: str = ""  # Every word must occur. "Quoted words" must occur together.
+    verdict: Standing | None = None
+    reviewer: str | None = None
+    pattern: str | None = None  # Its hits, and the traces labelled with it.
+    source: str | None = None
+    meta: dict[str, str] = {}  # noqa: RUF012 - nested keys are joined with dots
+    offset: int = 0
+    limit: int = 50
+
+
+class Row(Struct, frozen=True):
+    """A trace in a list."""
+
+    trace: str
+    source: str
+    messages: int
+    opening: str  # The start of the first user message.
+    excerpt: str  # Around the match of a search; else the start of the last reply.
+    standing: Standing
+    note: str
+
+
+class Results(Struct, frozen=True):
+    total: int
+    rows: tuple[Row, ...]
+    complete: bool  # False while some traces have yet to be indexed.
+
+
+class Facets(Struct, frozen=True):
+    """The commonest values of each filter."""
+
+    reviewers: tuple[str, ...]
+    patterns: tuple[PatternTag, ...]
+    sources: tuple[str, ...]
+    meta: dict[str, tuple[str, ...]]
+
+
+class Flag(Struct, frozen=True):
+    """A flag that no pattern has taken up yet."""
+
+    verdict: Verdict
+    quote: str  # The flagged span; else the start of the last reply.
+
+
+class Tally(Struct, frozen=True):
+    traces: int
+    reviewed: int  # By anyone.
+    reviewed_by_me: int
+    flagged: int
+    undistilled: int
+    disputes: int
+    questions: int  # Waiting, not counting spot checks.
+    kinds: int  # Of mistake: patterns, and notes that are plainly unlike any earlier one.
+    discoveries: tuple[int, ...]  # How many traces had been reviewed when each kind first came up.
+    still_finding: bool | None  # Whether new kinds are turning up. None: too early to say.
+    summary: str
+
+
+class TrendPoint(Struct, frozen=True):
+    at: str
+    hits: int
+    traces: int
+
+
+class PatternView(Struct, frozen=True):
+    pattern: PatternTag
+    checker: dict[str, Any]
+    judge_prompt: str
+    path: str  # From the folder that holds the workspace.
+    report: Report
+    trend: tuple[TrendPoint, ...]  # Oldest first.
+    complete: bool  # False while the checker has yet to see some traces.
+    promotion: tuple[str, str] | None  # The file's line as it is, and as it would be when watching.
+
+
+class Match(Struct, frozen=True):
+    trace: str
+    finding: Finding
+    before: str  # A little of the message on each side of the quote.
+    after: str
+    label: Literal["bad", "ok"] | None
+
+
+class Preview(Struct, frozen=True):
+    """An edited rule, tried on every labelled trace and a sample of the rest."""
+
+    error: str | None  # Why it cannot run. Nothing else is filled in then.
+    sampled: int = 0
+    traces: int = 0  # In the store.
+    before: Report | None = None  # The saved rule, on the same traces.
+    after: Report | None = None  # Judge it by `counts`: it was written with these labels in view.
+    matches: tuple[Match, ...] = ()
+
+
+class Indexing(Struct, frozen=True):
+    stage: Literal["reading", "checking", "done"]
+    done: int
+    total: int
+    problems: tuple[str, ...] = ()  # Files that cannot be read, for the reviewer to see.

@@ -1,0 +1,1 @@
+"""Which texts are alike, without a model: tokens, TF-IDF vectors, and what to read next."""

@@ -1,0 +1,82 @@
+"""Sparse TF-IDF over words and word pairs.
+
+Terms are hashed, so that a text's terms can be stored without a vocabulary.
+"""
+
+from collections.abc import Iterable, Sequence
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from antibody.core.trace import Trace
+from antibody.similarity.tokens import words
+
+Terms = NDArray[np.uint32]
+Scores = NDArray[np.float32]
+
+_BUCKETS = 1 << 20
+_MAX_CHARACTERS = 4000
+
+
+def reply_text(trace: Trace) -> str:
+    """What the assistant said and did, which is where its mistakes are."""
+    replies = [each.content for each in trace.messages if each.role == "assistant"]
+    return "\n".join(replies or [each.content for each in trace.messages])
+
+
+def terms(text: str) -> Terms:
+    """The distinct terms of a text. A long text is known by its two ends."""
+    if len(text) > _MAX_CHARACTERS:
+        text = f"{text[: _MAX_CHARACTERS // 2]}\n{text[-_MAX_CHARACTERS // 2 :]}"
+    single = np.array([crc32(word.encode()) for word in words(text)], np.uint32)
+    pairs = single[:-1] * np.uint32(0x9E3779B1) + (single[1:] >> np.uint32(7))
+    found: Terms = np.unique(np.concatenate([single, pairs]) % np.uint32(_BUCKETS))
+    return found
+
+
+class Vectors:
+    """One row of unit length for each text."""
+
+    def __init__(self, rows: Sequence[Terms]) -> None:
+        lengths = np.array([len(row) for row in rows], np.intp)
+        self._starts = np.concatenate([[0], np.cumsum(lengths)])
+        self._filled = np.flatnonzero(lengths)
+        hashed = np.concatenate([*rows, np.empty(0, np.uint32)])
+        frequency = np.bincount(hashed, minlength=_BUCKETS)
+        used = np.flatnonzero(frequency)
+        numbering = np.zeros(_BUCKETS, np.intp)
+        numbering[used] = np.arange(len(used))
+        self._columns = numbering[hashed]
+        self._width = len(used)
+        rarity = (np.log((1 + len(rows)) / (1 + frequency[used])) + 1).astype(np.float32)
+        weights = rarity[self._columns]
+        self._weights = weights / np.repeat(np.sqrt(self._row_sums(weights**2)), lengths)
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def centroid(self, rows: Sequence[int]) -> Scores:
+        """The mean of some rows, as a dense vector. Zero if there are none."""
+        total = np.zeros(self._width, np.float32)
+        for row in rows:
+            held = slice(self._starts[row], self._starts[row + 1])
+            total[self._columns[held]] += self._weights[held]
+        return total / np.float32(max(len(rows), 1))
+
+    def dot(self, dense: Scores) -> Scores:
+        """Every row's product with a dense vector."""
+        return self._row_sums(self._weights * dense[self._columns])
+
+    def cosines(self, row: int) -> Scores:
+        """How like one row every row is, from 0 to 1."""
+        return self.dot(self.centroid([row]))
+
+    def _row_sums(self, values: Scores) -> Scores:
+        sums = np.zeros(len(self), np.float32)
+        sums[self._filled] = np.add.reduceat(values, self._starts[self._filled])
+        return sums
+
+
+def tfidf(texts: Iterable[str]) -> Vectors:
+    return Vectors([terms(text) for text in texts])

@@ -1,0 +1,1 @@
+"""Intervals and agreement. Pure arithmetic on counts."""
