@@ -1,0 +1,1 @@
+"""Research questions, answered with verified quotes only."""

@@ -1,0 +1,1 @@
+"""The documents that quotes are checked against, and the indexes derived from them."""
