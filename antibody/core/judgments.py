@@ -8,7 +8,7 @@ from typing import Literal
 from antibody.core.clock import parse_timestamp
 from antibody.core.pattern import Pattern
 from antibody.core.trace import TraceRef
-from antibody.core.verdict import Label, Verdict
+from antibody.core.verdict import Label, Verdict, reviewer_key
 
 HitState = Literal["new", "known", "dismissed"]
 
@@ -39,11 +39,12 @@ class Judgments:
     def __init__(self, records: Iterable[Verdict]) -> None:
         # A merge can repeat a line, and the order of files means nothing.
         ordered = sorted(dict.fromkeys(records), key=lambda each: parse_timestamp(each.at))
-        undone = {(each.by, each.trace, each.retracts) for each in ordered if each.retracts}
+        undone = {(reviewer_key(each.by), each.trace, each.retracts) for each in ordered}
         self.verdicts: list[Verdict] = [
             each
             for each in ordered
-            if each.verdict != "retracted" and (each.by, each.trace, each.at) not in undone
+            if each.verdict != "retracted"
+            and (reviewer_key(each.by), each.trace, each.at) not in undone
         ]
         self._positions: dict[str, list[int]] = defaultdict(list)
         for position, each in enumerate(self.verdicts):
@@ -106,9 +107,10 @@ def _ruling(verdicts: Iterable[Verdict]) -> Ruling:
     latest: dict[str, Verdict] = {}
     flags: dict[str, list[Verdict]] = defaultdict(list)
     for each in verdicts:
-        latest[each.by] = each
+        reviewer = reviewer_key(each.by)
+        latest[reviewer] = each
         if each.verdict == "bad":
-            flags[each.by].append(each)
+            flags[reviewer].append(each)
         else:
-            flags[each.by].clear()
+            flags[reviewer].clear()
     return Ruling(tuple(latest.values()), tuple(flag for own in flags.values() for flag in own))

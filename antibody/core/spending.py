@@ -1,5 +1,6 @@
 """What one run may spend on models and services, and what it has spent."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -30,3 +31,5 @@ class Spending:
     usage: Usage = field(default_factory=Usage)
     # Lines for the user that are not about one check, such as the id of a submitted batch.
     notices: list[str] = field(default_factory=list)
+    # For what the user must see at once, such as what is about to be sent where.
+    announce: Callable[[str], None] = lambda notice: None

@@ -1,8 +1,11 @@
 """One person's judgment of one trace. The format is in spec/verdict.md."""
 
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+
+from antibody.core.text import slug
 
 Label = Literal["bad", "ok"]
 
@@ -28,3 +31,9 @@ class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
     via: str | None = None  # Why the reviewer was shown the trace.
     checker: str | None = None  # The pattern's checker_hash at the time.
     retracts: str | None = None
+
+
+@lru_cache(maxsize=1024)
+def reviewer_key(name: str) -> str:
+    """One spelling for each reviewer: the npm tool wrote "Tomas Berg" as "tomas-berg"."""
+    return slug(name, limit=200) or name

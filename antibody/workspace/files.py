@@ -1,0 +1,101 @@
+"""Writes that survive a crash, a full disk and other writers."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from antibody.core.errors import AntibodyError
+
+TEMPORARY_SUFFIX = ".tmp"
+LOCK_WAIT_SECONDS = 120
+
+
+def write_atomic(path: Path, content: bytes | str, *, sync: bool = True) -> None:
+    """Readers see the old file or the new one, never a part.
+
+    Without `sync` that holds if the process is killed, but not if the machine loses power.
+    """
+    data = content.encode() if isinstance(content, str) else content
+    temporary = path.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
+    try:
+        with temporary.open("xb") as file:
+            file.write(data)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        temporary.replace(path)
+    except BaseException as error:
+        with suppress(OSError):
+            temporary.unlink()
+        if isinstance(error, OSError):
+            error.filename, error.filename2 = str(path), None
+        raise
+    if sync:
+        _sync_folder(path.parent)
+
+
+def append_line(path: Path, line: bytes, lock: Path) -> None:
+    """Add a line and have it on disk before returning. A failed append leaves nothing behind."""
+    with locked(lock), path.open("a+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        if size:
+            file.seek(size - 1)
+            if file.read(1) != b"\n":  # Torn by a crash, or saved by an editor without one.
+                line = b"\n" + line
+        try:
+            remaining = memoryview(line + b"\n")
+            while remaining:
+                remaining = remaining[file.write(remaining) :]
+            os.fsync(file.fileno())
+        except OSError as error:
+            with suppress(OSError):
+                file.truncate(size)
+            error.filename = str(path)
+            raise
+    if not size:
+        _sync_folder(path.parent)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Exclude other threads and processes. The system frees the lock if its holder dies."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=LOCK_WAIT_SECONDS, poll_interval=0.005)
+    except Timeout:
+        raise AntibodyError(
+            f"Another antibody process has held {path} for {LOCK_WAIT_SECONDS} s. "
+            "Let it finish or stop it, then try again."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def folder_stamp(folder: Path) -> tuple[tuple[str, int, int, int], ...]:
+    """A value that changes when any file in a small folder does."""
+    stamps = []
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(FileNotFoundError):
+                status = entry.stat()
+                stamps.append((entry.name, status.st_mtime_ns, status.st_size, status.st_ino))
+    return tuple(sorted(stamps))
+
+
+def file_name(name: str) -> str:
+    """A name that reaches the disk as UTF-8, whatever the locale."""
+    return os.fsdecode(name.encode())
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows cannot open a folder, and does not need to.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

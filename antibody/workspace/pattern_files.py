@@ -1,0 +1,140 @@
+"""A pattern as the text of its file, and back."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from antibody.core.errors import FieldError, not_one_of
+from antibody.core.pattern import ACTIONS, PATTERN_ID, STATUSES, Example, Pattern
+from antibody.workspace import front_matter
+
+DESCRIPTION = "Description"
+JUDGE_PROMPT = "Judge prompt"
+
+_HEADING_OR_FENCE = re.compile(r"^(?:##[ \t]+(?P<title>.*)|(?P<fence>```|~~~).*)$", re.MULTILINE)
+
+
+def parse_pattern(text: str, path: Path | None = None) -> Pattern:
+    """Raises FieldError. The checker's own settings are left to its module."""
+    _, source, body = front_matter.split(unix_lines(text))
+    fields = front_matter.load(source)
+    identifier = _text(fields, "id", "Add a line such as `id: FM-001`.")
+    if not PATTERN_ID.fullmatch(identifier):
+        raise FieldError("id", f"{identifier[:40]!r} must be FM- and a number, such as FM-001.")
+    if fields.get("status") not in STATUSES:
+        raise FieldError("status", not_one_of(fields.get("status"), STATUSES))
+    action = fields.get("action") or "block"
+    if action not in ACTIONS:
+        raise FieldError("action", not_one_of(action, ACTIONS))
+    if not isinstance(fields.get("checker"), dict):
+        raise FieldError("checker", "is missing. Add `checker:`, with `type: rule` indented below.")
+    tests = _mapping(fields, "tests")
+    sections = {title: body[start:end].strip() for title, (start, end) in _sections(body).items()}
+    return Pattern(
+        id=identifier,
+        uid=_text(fields, "uid", "Write it as text in quotes.") if fields.get("uid") else None,
+        name=_text(fields, "name", "Add a line such as `name: promises-a-refund`."),
+        status=fields["status"],
+        action=action,
+        examples=tuple(_example(each) for each in _list(fields, "examples")),
+        checker=fields["checker"],
+        should_hit=_snippets(tests, "hit"),
+        should_pass=_snippets(tests, "pass"),
+        calibration=_mapping(fields, "calibration"),
+        description=sections.get(DESCRIPTION.lower(), ""),
+        judge_prompt=sections.get(JUDGE_PROMPT.lower(), ""),
+        path=path,
+    )
+
+
+def render_pattern(pattern: Pattern) -> str:
+    import frontmatter
+
+    tests = {"hit": list(pattern.should_hit), "pass": list(pattern.should_pass)}
+    fields = {
+        "id": pattern.id,
+        "uid": pattern.uid,
+        "name": pattern.name,
+        "status": pattern.status,
+        "action": pattern.action,
+        "examples": [example_fields(each) for each in pattern.examples],
+        "checker": dict(pattern.checker),
+        "tests": {name: snippets for name, snippets in tests.items() if snippets},
+    }
+    body = with_section("", DESCRIPTION, pattern.description)
+    if pattern.judge_prompt:
+        body = with_section(body, JUDGE_PROMPT, pattern.judge_prompt)
+    post = frontmatter.Post(body.strip())
+    post.metadata = {name: value for name, value in fields.items() if value}
+    return f"{frontmatter.dumps(post, Dumper=front_matter.Dumper, sort_keys=False, width=10**9)}\n"
+
+
+def example_fields(example: Example) -> dict[str, str]:
+    return {"trace": example.trace, "note": example.note}
+
+
+def with_section(body: str, title: str, text: str) -> str:
+    """`body` with one `##` section replaced or added."""
+    # Indented, a heading or a fence inside someone's note cannot end or swallow a section.
+    content = _HEADING_OR_FENCE.sub(r" \g<0>", unix_lines(text).strip())
+    if bounds := _sections(body).get(title.lower()):
+        rest = body[bounds[1] :]
+        return f"{body[: bounds[0]]}\n\n{content}\n" + (f"\n{rest}" if rest else "")
+    return f"{body.rstrip()}\n\n## {title}\n\n{content}\n"
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _sections(body: str) -> dict[str, tuple[int, int]]:
+    """Where the text of each `##` section lies, by lowercase title."""
+    headings: list[re.Match[str]] = []
+    open_fence = None
+    for match in _HEADING_OR_FENCE.finditer(body):
+        if match["fence"] and open_fence in (None, match["fence"]):
+            open_fence = None if open_fence else match["fence"]
+        elif match["title"] and not open_fence:
+            headings.append(match)
+    ends = [*(heading.start() for heading in headings[1:]), len(body)]
+    return {
+        heading["title"].strip(" \t#:").lower(): (heading.end(), end)
+        for heading, end in zip(headings, ends, strict=False)
+    }
+
+
+def _text(fields: dict[str, Any], name: str, fix: str) -> str:
+    value = fields.get(name)
+    if not isinstance(value, str) or not value.strip():
+        raise FieldError(name, f"is missing or is not text. {fix}")
+    return value.strip()
+
+
+def _mapping(fields: dict[str, Any], name: str) -> dict[str, Any]:
+    value = fields.get(name) or {}
+    if not isinstance(value, dict):
+        raise FieldError(name, "must hold indented `field: value` lines.")
+    return value
+
+
+def _list(fields: dict[str, Any], name: str) -> list[Any]:
+    value = fields.get(name) or []
+    if not isinstance(value, list):
+        raise FieldError(name, "must be a list. Start each item with `- ` on a line of its own.")
+    return value
+
+
+def _example(item: object) -> Example:
+    if isinstance(item, str):
+        return Example(item)
+    if not isinstance(item, dict) or not isinstance(item.get("trace"), str):
+        raise FieldError("examples", "has an item with no trace. Write `- trace: tr-…`.")
+    return Example(item["trace"], str(item.get("note") or ""))
+
+
+def _snippets(tests: dict[str, Any], name: str) -> tuple[str, ...]:
+    value = tests.get(name) or []
+    snippets = [value] if isinstance(value, str) else value
+    if not isinstance(snippets, list) or not all(isinstance(each, str) for each in snippets):
+        raise FieldError(f"tests.{name}", "must be a list of texts. Put each in quotes.")
+    return tuple(snippets)

@@ -1,0 +1,192 @@
+"""registry/: one Markdown file for each pattern."""
+
+import codecs
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from antibody.core.errors import AntibodyError, FieldError
+from antibody.core.limits import MEGABYTE, Limits, over_limit
+from antibody.core.pattern import Example, Pattern
+from antibody.core.text import slug, well_formed
+from antibody.workspace import front_matter
+from antibody.workspace.decoding import decode_text, read_text
+from antibody.workspace.files import file_name, folder_stamp, locked, write_atomic
+from antibody.workspace.folders import Folders
+from antibody.workspace.pattern_files import (
+    example_fields,
+    parse_pattern,
+    render_pattern,
+    unix_lines,
+    with_section,
+)
+
+_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
+
+
+@dataclass
+class Patterns:
+    """What the registry holds. While it has `problems`, nothing may be called clean."""
+
+    all: list[Pattern] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def active(self) -> list[Pattern]:
+        return [pattern for pattern in self.all if pattern.active]
+
+    def require_valid(self) -> None:
+        if self.problems:
+            raise AntibodyError("\n".join(self.problems))
+
+    def matching(self, typed: str) -> list[Pattern]:
+        """The patterns with this id, name, uid or ref. Raises if there is none."""
+        wanted = typed.strip().lower()
+        found = [
+            each
+            for each in self.all
+            if wanted in (each.id.lower(), each.name.lower(), each.ref.lower(), each.uid)
+        ]
+        if not found:
+            self.require_valid()  # It may be in the file that cannot be read.
+            raise AntibodyError(
+                f"There is no pattern {typed[:60]!r}. List them with `antibody patterns`."
+            )
+        return found
+
+    def one(self, typed: str) -> Pattern:
+        first, *others = self.matching(typed)
+        if others:
+            choices = ", ".join(each.ref for each in (first, *others))
+            raise AntibodyError(f"{typed!r} names several patterns. Use one of: {choices}.")
+        return first
+
+
+class Registry:
+    def __init__(self, folders: Folders, limits: Limits) -> None:
+        self._folders = folders
+        self._limits = limits
+        self.folder = folders.root / "registry"
+
+    def stamp(self) -> object:
+        """Changes when any pattern file does."""
+        return folder_stamp(self.folder)
+
+    def load(self, validate: Callable[[Pattern], None] = lambda pattern: None) -> Patterns:
+        """To have checker settings validated too, use `engine.patterns.load_patterns`."""
+        loaded = Patterns()
+        for path in self._entries():
+            if path.suffix.lower() != ".md":
+                if path.name.upper().startswith("FM-"):
+                    loaded.warnings.append(f"{path} is not read: a pattern's name ends in .md.")
+                continue
+            try:
+                pattern = self._read(path)
+                validate(pattern)
+                loaded.all.append(pattern)
+            except FieldError as error:
+                loaded.problems.append(f"{path}: {error}")
+            except AntibodyError as error:
+                loaded.problems.append(str(error))
+        _check_ids(loaded)
+        return loaded
+
+    def next_id(self) -> str:
+        """One past the highest number in use, in a file's name or inside it."""
+        names = [path.name for path in self._entries()] + [each.id for each in self.load().all]
+        numbers = [int(found[1]) for name in names if (found := re.match(r"FM-(\d{1,9})", name))]
+        return f"FM-{max(numbers, default=0) + 1:03d}"
+
+    def path_for(self, pattern: Pattern) -> Path:
+        return self.folder / file_name(f"{pattern.id}-{slug(pattern.name) or 'pattern'}.md")
+
+    def create(self, draft: Pattern) -> Pattern:
+        """Write a new pattern under the next id, whatever id the draft has, and with a uid."""
+        self._folders.shared("registry")
+        with locked(self._folders.lock_file("registry")):
+            pattern = replace(draft, id=self.next_id(), uid=draft.uid or os.urandom(4).hex())
+            path = self.path_for(pattern)
+            text = well_formed(render_pattern(pattern))
+            written = parse_pattern(text, path)
+            write_atomic(path, text)
+        return written
+
+    def update(
+        self,
+        pattern: Pattern,
+        fields: Mapping[str, Any] | None = None,
+        *,
+        sections: Mapping[str, str] | None = None,
+        add_examples: Iterable[Example] = (),
+    ) -> Pattern:
+        """Set top-level fields or `##` sections. Comments, other keys and other sections survive."""
+        path = pattern.path
+        if path is None:
+            raise ValueError("a draft has no file to update")
+        with locked(self._folders.lock_file("registry")):
+            original = path.read_bytes()
+            try:
+                opening, source, body = front_matter.split(unix_lines(decode_text(original)))
+                for name, value in (fields or {}).items():
+                    source = front_matter.with_value(source, name, value)
+                source = _with_examples(source, add_examples)
+                for title, text in (sections or {}).items():
+                    body = with_section(body, title, text)
+                edited = well_formed(opening + source + body)
+                updated = parse_pattern(edited, path)
+            except FieldError as error:
+                raise AntibodyError(f"{path}: {error}") from None
+            # Keep the line ends and the BOM, so that the diff shows the edit alone.
+            data = (edited.replace("\n", "\r\n") if b"\r\n" in original else edited).encode()
+            mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
+            if mark + data != original:
+                write_atomic(path, mark + data)
+        return updated
+
+    def _entries(self) -> list[Path]:
+        if not self.folder.exists():
+            return []
+        paths = (path for path in self.folder.rglob("*") if not path.is_dir())
+        return sorted(p for p in paths if p.name[0] != "." and p.name.lower() != "readme.md")
+
+    def _read(self, path: Path) -> Pattern:
+        limit = self._limits.pattern_file_mb
+        if path.exists() and path.stat().st_size > limit * MEGABYTE:
+            raise over_limit(str(path), "pattern_file_mb", limit)
+        text = read_text(path)
+        if _CONFLICT_MARKER.search(text):
+            raise AntibodyError(f"{path} has merge conflict markers. Finish the merge in it.")
+        return parse_pattern(text, path)
+
+
+def _with_examples(source: str, examples: Iterable[Example]) -> str:
+    listed = front_matter.load(source).get("examples") or []
+    known = {each.get("trace") if isinstance(each, dict) else each for each in listed}
+    added = [example_fields(each) for each in examples if each.trace not in known]
+    return front_matter.with_value(source, "examples", listed + added) if added else source
+
+
+def _check_ids(loaded: Patterns) -> None:
+    first_with_id: dict[str, Pattern] = {}
+    distinct: dict[str, Pattern] = {}
+    for pattern in loaded.all:
+        first = first_with_id.setdefault(pattern.id, pattern)
+        twin = distinct.setdefault(pattern.ref, pattern)
+        if first is pattern:
+            continue
+        if twin is pattern and pattern.uid and first.uid:
+            loaded.warnings.append(
+                f"{first.path} and {pattern.path} both have the id {pattern.id}. "
+                "They keep separate results; `antibody doctor --fix` renumbers one."
+            )
+        else:
+            other = first if twin is pattern else twin
+            loaded.problems.append(
+                f"{pattern.path}: id: {pattern.id} is also the id of {other.path}, and no uid "
+                "tells them apart. Give one of them another id."
+            )
+    loaded.all = list(distinct.values())

@@ -1,0 +1,61 @@
+"""One trace as the bytes of its file, and back."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from antibody.core.errors import AntibodyError
+from antibody.core.text import well_formed
+from antibody.core.trace import Trace
+
+_decoder = msgspec.json.Decoder(Trace)
+_encoder = msgspec.json.Encoder(enc_hook=str)
+
+
+class DamagedTraceError(AntibodyError):
+    def __init__(self, identifier: str, problem: object) -> None:
+        super().__init__(
+            f"traces/{identifier}.json cannot be read ({problem}). "
+            "Import its log again to restore it, or delete the file."
+        )
+
+
+def encode_trace(trace: Trace | dict[str, Any]) -> bytes:
+    try:
+        compact = _encoder.encode(trace)
+    except (UnicodeEncodeError, TypeError):  # A lone surrogate or an odd key, somewhere in meta.
+        plain = msgspec.structs.asdict(trace) if isinstance(trace, Trace) else trace
+        text = json.dumps(plain, ensure_ascii=False, skipkeys=True, default=_as_plain)
+        compact = _encoder.encode(msgspec.convert(json.loads(well_formed(text)), Trace))
+    return msgspec.json.format(compact, indent=2) + b"\n"
+
+
+def decode_trace(identifier: str, data: bytes) -> Trace:
+    try:
+        trace = _decoder.decode(data)
+    except (ValueError, RecursionError):
+        try:
+            trace = msgspec.convert(decode_fields(data), Trace)
+        except (ValueError, RecursionError) as error:
+            raise DamagedTraceError(identifier, error) from None
+    if trace.id != identifier:
+        raise DamagedTraceError(identifier, "its id differs from its name")
+    if not trace.messages:
+        raise DamagedTraceError(identifier, "it has no messages")
+    return trace
+
+
+def decode_fields(data: bytes) -> dict[str, Any]:
+    """Every key of a trace file, including those that only other programs write."""
+    fields = json.loads(well_formed(json.dumps(json.loads(data), ensure_ascii=False)))
+    if not isinstance(fields, dict):
+        raise ValueError("it is not a JSON object")
+    fields.setdefault("source", "")
+    if not isinstance(meta := fields.get("meta", {}), dict):
+        fields["meta"] = {} if meta is None else {"value": meta}
+    return fields
+
+
+def _as_plain(value: object) -> object:
+    return msgspec.structs.asdict(value) if isinstance(value, msgspec.Struct) else str(value)

@@ -1,0 +1,165 @@
+"""Adding traces: recognising those seen before, merging their meta, and linking grown logs."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from functools import cache
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import msgspec
+
+from antibody.core.errors import AntibodyError
+from antibody.core.trace import Earlier, Trace, shared_messages
+from antibody.workspace.catalog import Entries, thread_of
+from antibody.workspace.files import locked, write_atomic
+from antibody.workspace.folders import Folders
+from antibody.workspace.processes import process_pool
+from antibody.workspace.trace_files import decode_fields, decode_trace, encode_trace
+from antibody.workspace.traces import TraceStore
+
+_BATCH_TRACES = 1000
+_BATCH_BYTES = 4 * 1024 * 1024
+_BATCHES_BEFORE_A_SECOND_PROCESS = 2
+
+
+class Stored(NamedTuple):
+    id: str  # For a re-export, the id under which it was first stored.
+    added: bool
+    superseded: int = 0  # How many shorter versions this one has just replaced.
+    problem: str | None = None  # Set if the trace could not be stored.
+
+
+class _Incoming(NamedTuple):
+    id: str
+    key: str
+    thread: str | None
+    body: bytes
+
+
+def write_stream(store: TraceStore, traces: Iterable[Trace], parallel: bool) -> Iterator[Stored]:
+    batches = _batches(traces)
+    for batch in islice(batches, _BATCHES_BEFORE_A_SECOND_PROCESS if parallel else None):
+        yield from _write_batch(store, batch)
+    if (first := next(batches, None)) is None:
+        return
+    with process_pool(1) as pool:
+        pending: deque[Future[list[Stored]]] = deque()
+        for batch in chain([first], batches):
+            pending.append(pool.submit(_write_in_worker, store.folders, batch))
+            while pending and (len(pending) > 3 or pending[0].done()):
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+
+
+def _batches(traces: Iterable[Trace]) -> Iterator[list[_Incoming]]:
+    batch: list[_Incoming] = []
+    size = 0
+    for trace in traces:
+        batch.append(_Incoming(trace.id, trace.ref.key, thread_of(trace), encode_trace(trace)))
+        size += len(batch[-1].body)
+        if len(batch) >= _BATCH_TRACES or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+_worker_store = cache(TraceStore)
+
+
+def _write_in_worker(folders: Folders, batch: list[_Incoming]) -> list[Stored]:
+    return _write_batch(_worker_store(folders), batch)
+
+
+def _write_batch(store: TraceStore, batch: list[_Incoming]) -> list[Stored]:
+    store.folders.traces()
+    with locked(store.folders.lock_file("traces")):
+        return store.catalog.run(
+            lambda entries: [_write(store, entries, each) for each in batch], writes_traces=True
+        )
+
+
+def _write(store: TraceStore, entries: Entries, incoming: _Incoming) -> Stored:
+    stored = _readable(store, incoming.id)
+    if stored and stored.ref.key != incoming.key:
+        return Stored(
+            incoming.id,
+            added=False,
+            problem=f"Two different conversations have the id {incoming.id}. The stored one, from "
+            f"{stored.source}, was kept. To import this one too, change any character of it.",
+        )
+    if not stored and (twin := entries.find(incoming.key)):
+        stored = _readable(store, twin)
+    if stored:
+        _merge(store, stored, decode_trace(incoming.id, incoming.body))
+    else:
+        write_atomic(store.path(incoming.id), incoming.body, sync=False)
+    identifier = stored.id if stored else incoming.id
+    entries.add(incoming.key, identifier)
+    superseded = 0
+    if incoming.thread and not (stored and store.is_superseded(stored)):
+        superseded = _link_versions(store, entries, incoming.thread, identifier)
+    return Stored(identifier, added=not stored, superseded=superseded)
+
+
+def _readable(store: TraceStore, identifier: str) -> Trace | None:
+    try:
+        return store.get(identifier)
+    except AntibodyError:  # Absent, or damaged and about to be replaced.
+        return None
+
+
+def _merge(store: TraceStore, stored: Trace, again: Trace) -> None:
+    meta = _merged(stored.meta, again.meta)
+    draft = stored.draft and again.draft  # A draft that turns up in a log was sent after all.
+    if meta != stored.meta or draft != stored.draft:
+        _amend(store, stored.id, meta=meta, draft=draft)
+
+
+def _merged(old: Any, new: Any) -> Any:
+    """Add what is new. Nothing that was stored is replaced or removed."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {name: _merged(old.get(name), value) for name, value in new.items()}
+    if isinstance(old, list) and isinstance(new, list):
+        return old + [item for item in new if item not in old]
+    return new if old is None else old
+
+
+def _amend(store: TraceStore, identifier: str, **changes: object) -> None:
+    fields = decode_fields(store.read_bytes(identifier)) | msgspec.to_builtins(changes)
+    kept = {name: value for name, value in fields.items() if value or name not in changes}
+    write_atomic(store.path(identifier), encode_trace(kept), sync=False)
+
+
+def _link_versions(store: TraceStore, entries: Entries, thread: str, identifier: str) -> int:
+    """Let the longer of each two versions supersede the shorter, whichever came first."""
+    superseded = 0
+    for other_id in entries.endings(thread):
+        if other_id == identifier or not (other := _readable(store, other_id)):
+            continue
+        trace = store.get(identifier)
+        if _supersede(store, shorter=other, longer=trace):
+            entries.drop_ending(thread, other_id)
+            superseded += 1
+        elif _supersede(store, shorter=trace, longer=other):
+            entries.drop_ending(thread, identifier)
+            return superseded
+    entries.add_ending(thread, identifier)
+    return superseded
+
+
+def _supersede(store: TraceStore, shorter: Trace, longer: Trace) -> bool:
+    shared = shared_messages(shorter.messages, longer.messages)
+    if shared is None:
+        return False
+    earlier = [
+        *longer.supersedes,
+        *shorter.supersedes,
+        Earlier(shorter.id, shorter.ref.key, shared),
+    ]
+    # The longer one first: killed between the two writes, both are still scanned.
+    _amend(store, longer.id, supersedes=list(dict.fromkeys(earlier)))
+    _amend(store, shorter.id, superseded_by=longer.id)
+    return True

@@ -1,0 +1,124 @@
+"""traces/: one file for each conversation."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from antibody.core.errors import AntibodyError
+from antibody.core.trace import TRACE_ID, Trace
+from antibody.workspace.folders import Folders
+from antibody.workspace.trace_files import DamagedTraceError, decode_trace
+
+if TYPE_CHECKING:
+    from antibody.workspace.catalog import Catalog
+    from antibody.workspace.trace_writer import Stored
+
+
+class UnknownTraceError(AntibodyError):
+    """No stored trace has that id."""
+
+
+class TraceStore:
+    def __init__(self, folders: Folders) -> None:
+        self.folders = folders
+        self.folder = folders.root / "traces"
+        self._prefix = f"{self.folder}{os.sep}"  # pathlib costs more than reading a small file.
+
+    def ids(self) -> list[str]:
+        """Every stored trace, superseded ones and drafts included, in a stable order."""
+        try:
+            with os.scandir(self.folder) as entries:
+                names = (entry.name for entry in entries)
+                return sorted(n[:-5] for n in names if n.startswith("tr-") and n.endswith(".json"))
+        except FileNotFoundError:
+            return []
+
+    def stamp(self) -> int:
+        """Changes when a trace is added, replaced or removed."""
+        try:
+            return self.folder.stat().st_mtime_ns
+        except FileNotFoundError:
+            return 0
+
+    def path(self, identifier: str) -> Path:
+        return self.folder / f"{identifier}.json"
+
+    def __contains__(self, identifier: str) -> bool:
+        return bool(TRACE_ID.fullmatch(identifier)) and self.path(identifier).is_file()
+
+    def read_bytes(self, identifier: str) -> bytes:
+        """The file of an id that came from `ids`. For any other id use `get`."""
+        try:
+            with open(f"{self._prefix}{identifier}.json", "rb", buffering=0) as file:  # noqa: PTH123
+                return file.read()
+        except FileNotFoundError:
+            raise _unknown(identifier) from None
+        except OSError as error:
+            raise DamagedTraceError(identifier, error.strerror) from None
+
+    def get(self, identifier: str) -> Trace:
+        """Raises UnknownTraceError or DamagedTraceError."""
+        if not TRACE_ID.fullmatch(identifier):
+            raise _unknown(identifier)
+        return decode_trace(identifier, self.read_bytes(identifier))
+
+    def resolve(self, typed: str) -> str:
+        """The id that a person means: whole, or its first digits, with or without `tr-`."""
+        start = "tr-" + typed.strip().lower().removeprefix("tr-")
+        if start in self:
+            return start
+        matches = [each for each in self.ids() if each.startswith(start)] if start[6:] else []
+        if len(matches) > 1:
+            raise UnknownTraceError(f"{len(matches)} traces begin with {start}. Give more digits.")
+        if not matches:
+            raise _unknown(typed)
+        return matches[0]
+
+    def locate(self, identifier: str, key: str | None) -> str | None:
+        """The stored id for a verdict's trace, which a teammate may have from another export."""
+        if identifier in self:
+            return identifier
+        return self.catalog.find(key) if key else None
+
+    def is_superseded(self, trace: Trace) -> bool:
+        return trace.superseded_by is not None and trace.superseded_by in self
+
+    def current(self, ids: Iterable[str] | None = None) -> Iterator[Trace]:
+        """The readable traces that nothing supersedes. Not for checking: a damaged one is skipped."""
+        for identifier in self.ids() if ids is None else ids:
+            with suppress(UnknownTraceError, DamagedTraceError):
+                trace = self.get(identifier)
+                if not self.is_superseded(trace):
+                    yield trace
+
+    def add(self, traces: Iterable[Trace], *, parallel: bool = False) -> Iterator["Stored"]:
+        """Store traces as they stream in, and yield what became of each, in order.
+
+        With `parallel`, a long stream is written by a second process. That needs a main module
+        that is safe to import, so it is for the command line.
+        """
+        from antibody.workspace.trace_writer import write_stream
+
+        return write_stream(self, traces, parallel)
+
+    def add_one(self, trace: Trace) -> "Stored":
+        [stored] = self.add([trace])
+        if stored.problem:
+            raise AntibodyError(stored.problem)
+        return stored
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        from antibody.workspace.catalog import Catalog
+
+        return Catalog(self)
+
+
+def _unknown(identifier: str) -> UnknownTraceError:
+    return UnknownTraceError(
+        f"There is no trace {identifier[:40]!r} in this workspace. "
+        "Import its log first, or list some with `antibody queue`."
+    )

@@ -1,0 +1,124 @@
+"""verdicts/: append-only files, named so that neither teammates nor branches conflict."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+from antibody.core.clock import parse_timestamp
+from antibody.core.judgments import Judgments
+from antibody.core.text import slug, well_formed
+from antibody.core.verdict import Verdict
+from antibody.workspace.decoding import decode_text, sniff_encoding
+from antibody.workspace.files import append_line, file_name, folder_stamp
+from antibody.workspace.folders import Folders
+from antibody.workspace.git import reviewer_name, side_branch
+
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+_CONFLICT_MARKER = re.compile(r"<{7}|={7}|>{7}|\|{7}")
+
+
+@dataclass(frozen=True)
+class BadLine:
+    path: Path
+    line: int
+    problem: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.problem}, so the line was left out."
+
+
+@dataclass
+class LoadedVerdicts:
+    records: list[Verdict] = field(default_factory=list)
+    bad_lines: list[BadLine] = field(default_factory=list)
+
+
+class VerdictLog:
+    def __init__(self, folders: Folders) -> None:
+        self._folders = folders
+        self.folder = folders.root / "verdicts"
+
+    def reviewer(self) -> str:
+        return reviewer_name(self._folders.root)
+
+    def stamp(self) -> object:
+        """Changes when any verdict file does."""
+        return folder_stamp(self.folder)
+
+    def files(self) -> list[Path]:
+        return sorted(self.folder.glob("*.jsonl"))
+
+    def load(self) -> LoadedVerdicts:
+        loaded = LoadedVerdicts()
+        for path in self.files():
+            for number, line in enumerate(_lines(path), 1):
+                if line.strip():
+                    try:
+                        loaded.records.append(_parse(line))
+                    except ValueError as error:
+                        loaded.bad_lines.append(BadLine(path, number, str(error)))
+        return loaded
+
+    def judgments(self) -> Judgments:
+        return Judgments(self.load().records)
+
+    def append(self, *verdicts: Verdict) -> None:
+        """On disk when it returns."""
+        folder = self._folders.shared("verdicts")
+        branch = side_branch(folder)
+        for reviewer in dict.fromkeys(each.by for each in verdicts):
+            stem = ".".join(_name_part(part) for part in (reviewer, branch) if part is not None)
+            path = folder / file_name(f"{stem}.jsonl")
+            lines = b"\n".join(_encode(each) for each in verdicts if each.by == reviewer)
+            append_line(_in_utf8(path), lines, self._folders.lock_file("verdicts"))
+
+
+def _name_part(name: str) -> str:
+    part = slug(name, limit=200)
+    if not part or len(part.encode()) > 100 or _RESERVED_ON_WINDOWS.fullmatch(part):
+        return f"{part[:20]}-{sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
+    return part
+
+
+def _in_utf8(path: Path) -> Path:
+    """The file to append to: a sibling, if an editor has saved this one as UTF-16."""
+    try:
+        with path.open("rb") as file:
+            encoding = sniff_encoding(file.read(256))
+    except FileNotFoundError:
+        return path
+    return path if encoding.startswith("utf-8") else _in_utf8(path.with_suffix(".utf8.jsonl"))
+
+
+def _encode(verdict: Verdict) -> bytes:
+    record = msgspec.to_builtins(verdict)
+    return well_formed(json.dumps(record, ensure_ascii=False, separators=(",", ":"))).encode()
+
+
+def _lines(path: Path) -> list[str]:
+    data = path.read_bytes()
+    if sniff_encoding(data).startswith("utf-8"):
+        # Line by line, so that one torn inside a character does not affect the others.
+        return [decode_text(line) for line in data.splitlines()]
+    return decode_text(data).split("\n")
+
+
+def _parse(line: str) -> Verdict:
+    if _CONFLICT_MARKER.match(line):
+        raise ValueError("a merge conflict marker")
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        raise ValueError("not complete JSON") from None
+    if not isinstance(record, dict):
+        raise ValueError("not a JSON object")
+    verdict = msgspec.convert({"fm": None, **record, "note": record.get("note") or ""}, Verdict)
+    try:
+        parse_timestamp(verdict.at)
+    except ValueError:
+        raise ValueError("`at` is not an ISO 8601 time") from None
+    return verdict
