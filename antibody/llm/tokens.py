@@ -1,0 +1,44 @@
+"""Token counts, estimated locally: every model has its own tokenizer, and asking costs a call."""
+
+import json
+import math
+import string
+
+from antibody.llm.request import Request
+
+_WORDLIKE = (string.ascii_letters + " ").encode()
+_ASCII = bytes(range(128))
+_FRAMING_TOKENS = 40  # A chat template's own markers.
+_HIDDEN_PROMPT_TOKENS = 400  # A provider may add instructions of its own for structured output.
+
+
+def estimate_tokens(text: str) -> int:
+    """Errs high, since a server may trim in silence a prompt that was thought to fit."""
+    encoded = text.encode("utf-8", "surrogatepass")
+    symbols = encoded.translate(None, _WORDLIKE)
+    beyond_ascii = len(symbols.translate(None, _ASCII))
+    wordlike = len(encoded) - len(symbols)
+    # Digits and punctuation often take a token each, and other scripts nearly one a byte.
+    return math.ceil(wordlike / 3.2 + (len(symbols) - beyond_ascii) + beyond_ascii * 0.75)
+
+
+def prompt_tokens(request: Request) -> int:
+    return estimate_tokens(request.system) + estimate_tokens(request.user) + _FRAMING_TOKENS
+
+
+def most_prompt_tokens(request: Request) -> int:
+    """A ceiling for budgets: no token is shorter than a byte."""
+    text = request.system + request.user + json.dumps(request.schema)
+    return len(text.encode("utf-8", "surrogatepass")) + _HIDDEN_PROMPT_TOKENS
+
+
+def fitting_length(text: str, tokens: int) -> int:
+    """How many characters from the start of `text` fit in `tokens`."""
+    low, high = 0, min(len(text), max(tokens, 0) * 4)
+    while low < high:
+        middle = (low + high + 1) // 2
+        if estimate_tokens(text[:middle]) <= tokens:
+            low = middle
+        else:
+            high = middle - 1
+    return low
