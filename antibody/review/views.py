@@ -79,7 +79,7 @@ class Query(Struct, frozen=True, kw_only=True):
     reviewer: str | None = None
     pattern: str | None = None  # Its hits, and the traces labelled with it.
     source: str | None = None
-    meta: dict[str, str] = {}  # noqa: RUF012 - nested keys are joined with dots
+    meta: dict[str, str] = {}  # Nested keys are joined with dots.
     offset: int = 0
     limit: int = 50
 

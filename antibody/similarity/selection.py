@@ -8,7 +8,12 @@ import numpy as np
 
 from antibody.similarity.vectors import Scores, Vectors
 
-_RANDOM_EVERY = 5
+DIVERSE_WINDOW = 200  # How many candidates `diverse` weighs against each other at a time.
+
+_DIVERSE_RANDOM_EVERY = 4
+_SIMILAR_RANDOM_EVERY = 8
+_FRESH_WORDING_EVERY = 2
+_SAME_WORDING = 0.3
 
 
 @dataclass(frozen=True)
@@ -23,25 +28,50 @@ def resemblance(vectors: Vectors, flagged: Sequence[int], fine: Sequence[int]) -
 
 
 def similar(
-    vectors: Vectors, flagged: Sequence[int], fine: Sequence[int], candidates: Sequence[int]
+    vectors: Vectors,
+    flagged: Sequence[int],
+    fine: Sequence[int],
+    candidates: Sequence[int],
+    turn: int | None = None,
 ) -> Iterator[Pick]:
-    """The candidates, most like the flags first, with a share of random picks."""
-    rows = np.array(candidates, np.intp)
-    scores = resemblance(vectors, flagged, fine)[rows]
-    for turn in range(len(flagged) + len(fine), len(flagged) + len(fine) + len(rows)):
-        at_random = turn % _RANDOM_EVERY == _RANDOM_EVERY - 1
-        best = int(np.argmax(np.isfinite(scores) if at_random else scores))
+    """The candidates, most like the flags first. `turn` is how many traces have been read.
+
+    Copies of one flag would make a rule that knows one wording, so some picks pass over whatever
+    is worded like a flag, and a few are random.
+    """
+    scores = resemblance(vectors, flagged, fine)[list(candidates)]
+    copies = vectors.rough_cosines(candidates, flagged).max(axis=1, initial=0) > _SAME_WORDING
+    first = len(flagged) + len(fine) if turn is None else turn
+    for number in range(first + 1, first + 1 + len(candidates)):
+        at_random = number % _SIMILAR_RANDOM_EVERY == 0
+        if at_random:
+            best = int(np.argmax(np.isfinite(scores)))
+        elif number % _FRESH_WORDING_EVERY:
+            best = int(np.argmax(scores - 2 * copies))
+        else:
+            best = int(np.argmax(scores))
         scores[best] = -np.inf
-        yield Pick(int(rows[best]), "random" if at_random else "similar")
+        yield Pick(candidates[best], "random" if at_random else "similar")
 
 
-def diverse(vectors: Vectors, seen: Sequence[int], candidates: Sequence[int]) -> Iterator[Pick]:
-    """The candidates, least like what has been seen first, with a share of random picks."""
-    rows = np.array(candidates, np.intp)
-    covered = vectors.dot(vectors.centroid(seen))[rows] * len(seen)
-    for turn in range(len(seen), len(seen) + len(rows)):
-        at_random = turn % _RANDOM_EVERY == _RANDOM_EVERY - 1
-        best = int(np.argmax(np.isfinite(covered)) if at_random else np.argmin(covered))
-        covered += vectors.cosines(int(rows[best]))[rows]
-        covered[best] = np.inf
-        yield Pick(int(rows[best]), "random" if at_random else "diverse")
+def diverse(
+    vectors: Vectors, seen: Sequence[int], candidates: Sequence[int], turn: int | None = None
+) -> Iterator[Pick]:
+    """The candidates, least like anything seen first, so that rare kinds come up early.
+
+    Some picks are random, so that the everyday kinds are not passed over.
+    """
+    number = len(seen) if turn is None else turn
+    shown = list(seen)
+    for start in range(0, len(candidates), DIVERSE_WINDOW):
+        window = candidates[start : start + DIVERSE_WINDOW]
+        alike = vectors.rough_cosines(window, window)
+        covered = vectors.rough_cosines(window, shown).max(axis=1, initial=0)
+        for _ in window:
+            number += 1
+            at_random = number % _DIVERSE_RANDOM_EVERY == 0
+            best = int(np.argmax(np.isfinite(covered)) if at_random else np.argmin(covered))
+            covered = np.maximum(covered, alike[best])
+            covered[best] = np.inf
+            shown.append(window[best])
+            yield Pick(window[best], "random" if at_random else "diverse")

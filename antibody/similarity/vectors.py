@@ -4,6 +4,7 @@ Terms are hashed, so that a text's terms can be stored without a vocabulary.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
@@ -17,6 +18,8 @@ Scores = NDArray[np.float32]
 
 _BUCKETS = 1 << 20
 _MAX_CHARACTERS = 4000
+_OPENING_WORDS = 16
+_SKETCH_WIDTH = 2048
 
 
 def reply_text(trace: Trace) -> str:
@@ -31,7 +34,11 @@ def terms(text: str) -> Terms:
         text = f"{text[: _MAX_CHARACTERS // 2]}\n{text[-_MAX_CHARACTERS // 2 :]}"
     single = np.array([crc32(word.encode()) for word in words(text)], np.uint32)
     pairs = single[:-1] * np.uint32(0x9E3779B1) + (single[1:] >> np.uint32(7))
-    found: Terms = np.unique(np.concatenate([single, pairs]) % np.uint32(_BUCKETS))
+    # How a text opens says most about its stance, so those terms count a second time.
+    opening = ~np.concatenate([single[:_OPENING_WORDS], pairs[: _OPENING_WORDS - 1]])
+    hashed = np.concatenate([single, pairs, opening]) % np.uint32(_BUCKETS)
+    hashed.sort()
+    found: Terms = np.concatenate([hashed[:1], hashed[1:][hashed[1:] != hashed[:-1]]])
     return found
 
 
@@ -49,7 +56,8 @@ class Vectors:
         numbering[used] = np.arange(len(used))
         self._columns = numbering[hashed]
         self._width = len(used)
-        rarity = (np.log((1 + len(rows)) / (1 + frequency[used])) + 1).astype(np.float32)
+        # The root keeps rare words, which mostly name the topic, from drowning the phrasing.
+        rarity = np.sqrt(np.log((1 + len(rows)) / (1 + frequency[used])) + 1).astype(np.float32)
         weights = rarity[self._columns]
         self._weights = weights / np.repeat(np.sqrt(self._row_sums(weights**2)), lengths)
 
@@ -71,6 +79,19 @@ class Vectors:
     def cosines(self, row: int) -> Scores:
         """How like one row every row is, from 0 to 1."""
         return self.dot(self.centroid([row]))
+
+    def rough_cosines(self, rows: Sequence[int], others: Sequence[int]) -> Scores:
+        """A whole table of cosines at once, each within about 0.05."""
+        return self._sketch[list(rows)] @ self._sketch[list(others)].T
+
+    @cached_property
+    def _sketch(self) -> Scores:
+        """The rows folded into a few dense columns, with signs so that collisions cancel."""
+        rows = np.repeat(np.arange(len(self)), np.diff(self._starts))
+        signed = np.where(self._columns & _SKETCH_WIDTH, self._weights, -self._weights)
+        sketch = np.zeros(len(self) * _SKETCH_WIDTH, np.float32)
+        np.add.at(sketch, rows * _SKETCH_WIDTH + (self._columns & (_SKETCH_WIDTH - 1)), signed)
+        return sketch.reshape(len(self), _SKETCH_WIDTH)
 
     def _row_sums(self, values: Scores) -> Scores:
         sums = np.zeros(len(self), np.float32)

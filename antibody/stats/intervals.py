@@ -1,6 +1,22 @@
-"""Estimates with 95% intervals, from labels drawn separately among hits and passes."""
+"""Estimates with 95% intervals, from labels drawn separately among hits and passes.
+
+Pooling the two would overstate recall, since hits are labelled far more often than passes. So each
+is a stratum, with a Jeffreys posterior for its share of real mistakes.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+FEWEST_LABELS = 5  # In a stratum, before anything is said about it.
+
+_TAILS = (0.025, 0.975)
+_DRAWS = 20_000
 
 
 class Interval(Struct, frozen=True):
@@ -16,3 +32,79 @@ class Estimate(Struct, frozen=True):
     tpr: Interval | None = None
     tnr: Interval | None = None
     rate: Interval | None = None  # The share of checked traces that really have the mistake.
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """A checker's hits, or its passes, and the labels on a random sample of them."""
+
+    size: int
+    bad: int
+    ok: int
+
+    @property
+    def labels(self) -> int:
+        return self.bad + self.ok
+
+    @property
+    def labels_needed(self) -> int:
+        return max(0, min(FEWEST_LABELS, self.size) - self.labels)
+
+    @property
+    def likely_bad(self) -> float:
+        return self.size * self.bad / self.labels if self.labels else 0.0
+
+
+def proportion(successes: int, trials: int) -> Interval:
+    """The Jeffreys interval. It is never of zero width, however clean the sample."""
+    import numpy as np
+
+    # With p = sin²(angle) the prior is flat, so the density has no pole and a grid is exact enough.
+    angles = (np.arange(_DRAWS) + 0.5) / _DRAWS * np.pi / 2
+    log_density = 2 * (
+        successes * np.log(np.sin(angles)) + (trials - successes) * np.log(np.cos(angles))
+    )
+    mass = np.cumsum(np.exp(log_density - log_density.max()))
+    low, high = np.sin(np.interp(_TAILS, mass / mass[-1], angles)) ** 2
+    # One stray case must not rule out a share that is close to 0 or 1.
+    return _interval(
+        successes / trials, 0 if successes <= 1 else low, 1 if successes >= trials - 1 else high
+    )
+
+
+def estimate(hits: Stratum, passes: Stratum) -> Estimate:
+    """Precision, TPR and TNR describe the checker, on traces like these. `rate` describes these."""
+    precision = proportion(hits.bad, hits.labels) if hits.size and not hits.labels_needed else None
+    total = hits.size + passes.size
+    if hits.labels_needed or passes.labels_needed or not total:
+        return Estimate(precision)
+
+    import numpy as np
+
+    rng = np.random.default_rng(0)  # The same labels always give the same figures.
+    real, hidden = (rng.beta(each.bad + 0.5, each.ok + 0.5, _DRAWS) for each in (hits, passes))
+    caught, missed = hits.size * real, passes.size * hidden
+    false_alarms, cleared = hits.size - caught, passes.size - missed
+    unseen = rng.binomial(hits.size - hits.labels, real)
+    unseen += rng.binomial(passes.size - passes.labels, hidden)
+
+    bad = hits.likely_bad + passes.likely_bad
+    tpr = tnr = None
+    if hits.bad or passes.bad:
+        tpr = _spread(hits.likely_bad / bad, caught / (caught + missed))
+    if hits.ok or passes.ok:
+        fine = passes.size - passes.likely_bad
+        tnr = _spread(fine / (total - bad), cleared / (cleared + false_alarms))
+    rate = _spread(bad / total, (hits.bad + passes.bad + unseen) / total)
+    return Estimate(precision, tpr, tnr, rate)
+
+
+def _spread(value: float, draws: "NDArray[np.float64]") -> Interval:
+    import numpy as np
+
+    low, high = np.quantile(draws, _TAILS)
+    return _interval(value, low, high)
+
+
+def _interval(value: float, low: float, high: float) -> Interval:
+    return Interval(*(round(float(each), 6) for each in (value, min(low, value), max(high, value))))
