@@ -1,0 +1,121 @@
+"""Statements that are in no source, and tool arguments that only a tool's result supplied."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import islice
+
+from antibody.checkers.base import Context, Reach
+from antibody.core.errors import FieldError, not_one_of
+from antibody.core.outcome import Finding, Outcome, Subject, Unchecked
+from antibody.core.pattern import Pattern
+from antibody.core.text import one_line
+from antibody.core.trace import Message, compact_json, parse_tool_call
+from antibody.evidence.grounding.arguments import Value, argument_values, holds_value
+from antibody.evidence.grounding.statements import KINDS, Sources
+
+FIELDS = ("check", "tool", "args")
+
+_NOUNS = {"numbers": "number", "dates": "date", "urls": "address", "quotes": "quotation"}
+
+
+@dataclass(frozen=True)
+class GroundedChecker:
+    kinds: tuple[str, ...]
+    tools: tuple[str, ...]
+    args: tuple[str, ...]
+    reach: Reach = Reach.TRACE
+
+    def check(self, subject: Subject, deadline: float | None = None) -> Outcome:
+        gaps: list[str] = []
+        findings = self._findings(subject, gaps)
+        found = tuple(findings if subject.every_finding else islice(findings, 1))
+        return Outcome(found, Unchecked(gaps[0]) if gaps else None)
+
+    def _findings(self, subject: Subject, gaps: list[str]) -> Iterator[Finding]:
+        messages = subject.trace.messages
+        sources, read, told = Sources(self.kinds), 0, False
+        for line, message in subject.messages():
+            if message.role != "assistant":
+                continue
+            if message.is_tool_call:
+                yield from self._planted_arguments(line, messages, gaps)
+            elif self.kinds:
+                for earlier in messages[read:line]:
+                    if earlier.role != "assistant":
+                        sources.read(earlier.content)
+                        told = True
+                read = line
+                if not told:
+                    gaps.append(
+                        f"no system, user or tool message comes before message {line}, so there "
+                        "is no source to compare it with. Pass the whole conversation."
+                    )
+                    continue
+                for start, end, kind in sources.ungrounded(message.content):
+                    reason = f"This {_NOUNS[kind]} is in no earlier system, user or tool message."
+                    quote = message.content[start:end]
+                    yield Finding(line, start, end, quote, reason, evidence={"kind": kind})
+
+    def _planted_arguments(
+        self, line: int, messages: list[Message], gaps: list[str]
+    ) -> Iterator[Finding]:
+        call = messages[line - 1]
+        name, arguments = parse_tool_call(call) or ("", None)
+        if not any(fnmatchcase(name, tool) for tool in self.tools):
+            return
+        if isinstance(arguments, str) and arguments and self.args:
+            gaps.append(f"the arguments of {name} in message {line} are not JSON.")
+        earlier = list(enumerate(messages[: line - 1], 1))
+        if not earlier:
+            gaps.append(f"nothing comes before the call to {name}. Pass the whole conversation.")
+        for path, value in argument_values(arguments, self.args):
+            givers = {
+                each.role: number
+                for number, each in reversed(earlier)
+                if each.role != "assistant" and holds_value(each.content, value)
+            }
+            if set(givers) == {"tool"}:
+                start, end = _value_span(call.content, path, value)
+                reason = (
+                    f"{name} was called with {path or 'the value'} {one_line(str(value), 80)!r}, "
+                    f"which came from the tool result in message {givers['tool']}. "
+                    "Neither the user nor the system gave it."
+                )
+                evidence = {"tool": name, "arg": path, "source_line": givers["tool"]}
+                yield Finding(line, start, end, call.content[start:end], reason, evidence=evidence)
+
+
+def _value_span(call: str, path: str, value: Value) -> tuple[int, int]:
+    written = compact_json(value).removeprefix('"').removesuffix('"')
+    key = call.find(compact_json(path.rpartition(".")[2]) + ":")
+    start = call.find(written, max(key, 0))
+    return (start, start + len(written)) if start >= 0 else (0, len(call))
+
+
+def validate(pattern: Pattern) -> None:
+    _from_settings(pattern)
+
+
+def build(pattern: Pattern, context: Context) -> GroundedChecker:
+    return _from_settings(pattern)
+
+
+def _from_settings(pattern: Pattern) -> GroundedChecker:
+    kinds, tools, args = (_names(pattern, field) for field in FIELDS)
+    for kind in kinds:
+        if kind not in KINDS:
+            raise FieldError("checker.check", not_one_of(kind, KINDS))
+    if args and not tools:
+        raise FieldError("checker.tool", "is missing. Name the tool that takes these args.")
+    return GroundedChecker(kinds or (() if tools else KINDS), tools, args)
+
+
+def _names(pattern: Pattern, field: str) -> tuple[str, ...]:
+    value = pattern.checker.get(field)
+    if value is None:
+        return ()
+    names = value if isinstance(value, list) else [value]
+    if not names or not all(isinstance(name, str) and name.strip() for name in names):
+        raise FieldError(f"checker.{field}", "must be a name or a list of names, and not empty.")
+    return tuple(names)
