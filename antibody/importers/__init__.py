@@ -1,0 +1,1 @@
+"""Log formats, read into conversations."""

@@ -1,0 +1,85 @@
+"""The context that is worth keeping in a trace's `meta`."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from antibody.core.clock import parse_timestamp, timestamp
+from antibody.core.trace import CONVERSATION_ID
+from antibody.importers.fields import Fields, as_name, decoded, first, fold
+
+CONVERSATION_KEYS = (
+    *("conversationid", "convid", "threadid", "chatid", "sessionid", "dialogid", "dialogueid"),
+    *("conversationuuid", "ticketid", "session", "thread", "conversation"),
+)
+TIME_KEYS = (
+    *("timestamp", "createdat", "created", "createtime", "starttime", "time", "datetime", "ts"),
+    "date",
+)
+_MODEL_KEYS = ("model", "modelid", "modelname", "modelversion")
+_LONGEST_ID = 200
+_LATEST_SECOND = 1e11  # A larger number counts milli-, micro- or nanoseconds.
+
+
+def context(
+    conversation_id: object = None, model: object = None, time: object = None, **more: object
+) -> dict[str, Any]:
+    known = {
+        CONVERSATION_ID: as_name(conversation_id),
+        "model": as_name(model),
+        "time": iso_time(time),
+        **more,
+    }
+    return {key: value for key, value in known.items() if value not in (None, "", [], {})}
+
+
+def context_of(fields: Fields) -> dict[str, Any]:
+    """The context in a record of no particular format. Its own `meta` is kept as it is."""
+    if len(fields) == 1:
+        return {}
+    own = decoded(first(fields, "meta", "metadata"))
+    own = own if isinstance(own, dict) else {}
+    bodies = [fields, *(fold(fields.get(key)) for key in ("request", "response", "body"))]
+    found = context(
+        conversation_id_of(fields) or conversation_id_of(fold(own)),
+        next((model for body in bodies if (model := first(body, *_MODEL_KEYS))), None),
+        next((time for body in bodies if (time := first(body, *TIME_KEYS))), None),
+        tags=fields.get("tags"),
+    )
+    return found | own
+
+
+def conversation_id_of(fields: Fields) -> str:
+    for key in CONVERSATION_KEYS:
+        if key in fields and 0 < len(name := as_name(fields[key])) <= _LONGEST_ID:
+            if key.endswith("id") or not name.startswith(("[", "{")):
+                return name
+    return ""
+
+
+def epoch_seconds(value: object) -> float | None:
+    """A time in any of the usual spellings, as a number that sorts."""
+    if isinstance(value, list) and len(value) == 2 and all(type(each) is int for each in value):
+        value = f"{value[0]}.{value[1]:09}"  # Seconds and nanoseconds, from Node.
+    if not (text := as_name(value)):
+        return None
+    try:
+        number = float(text)
+    except ValueError:
+        try:
+            return parse_timestamp(text.strip()).timestamp()
+        except (ValueError, OverflowError):
+            return None
+    if not 0 <= number < 1e20:
+        return None
+    while number > _LATEST_SECOND:
+        number /= 1000
+    return number
+
+
+def iso_time(value: object) -> str | None:
+    if not (seconds := epoch_seconds(value)):
+        return as_name(value)[:_LONGEST_ID] or None
+    try:
+        return timestamp(datetime.fromtimestamp(seconds, UTC))
+    except (ValueError, OverflowError, OSError):
+        return None

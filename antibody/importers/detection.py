@@ -1,0 +1,116 @@
+"""Offer each record to the formats in turn, so that one file may mix them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from antibody.importers.base import Format, Found, Place, Reader, Record, Skipped, problem_at
+from antibody.importers.dialects import dialect
+from antibody.importers.fields import ShapeError, as_list, as_text, decoded, fold
+from antibody.importers.formats import chat, mapped, rows
+from antibody.importers.mapping import FieldMap
+from antibody.importers.table import formats_named
+from antibody.importers.turns import is_turn
+
+# Where APIs and exports put a page of records.
+_WRAPPERS = (
+    *("data", "items", "results", "records", "rows", "row", "conversations", "chats", "threads"),
+    *("sessions", "traces", "runs", "spans", "observations", "samples", "examples", "logs"),
+    *("events", "simulations", "requests", "post", "patch", "trace", "payload", "record"),
+)
+_MESSAGE_LISTS = ("messages", "conversation", "conversations", "turns")
+
+
+@dataclass
+class Findings:
+    """What one file turned out to hold."""
+
+    formats: dict[str, str] = field(default_factory=dict)  # Each format's name, as it is shown.
+    stranger: Any = None  # The first record that no format took.
+    deferred: bool = False  # Its conversations wait for the other files.
+
+
+class Detector:
+    def __init__(self, format_name: str | None, field_map: FieldMap) -> None:
+        self._map = field_map
+        self._formats = formats_named(format_name)
+        if field_map.names_fields or field_map.conversation_id:
+            self._formats = (mapped.FORMAT, *self._formats)
+        self._readers: dict[Format, Reader] = {}
+        self.findings = Findings()
+
+    def read(self, value: object, place: Place) -> list[Found]:
+        try:
+            found = self._read(Record(value, fold(value), place))
+        except ShapeError as error:
+            return [problem_at(place, error)]
+        except RecursionError:
+            return [problem_at(place, "this record is nested too deeply to read.")]
+        if found is not None:
+            return found
+        if self.findings.stranger is None:
+            self.findings.stranger = value
+        return [Skipped()]
+
+    def end_file(self) -> Iterator[Found]:
+        for each in [each for each in self._readers if not each.joins_files]:
+            yield from self._readers.pop(each).finish()
+
+    def end(self) -> Iterator[Found]:
+        for each in list(self._readers):
+            yield from self._readers.pop(each).finish()
+
+    def _read(self, record: Record) -> list[Found] | None:
+        value = record.value
+        is_conversation = isinstance(value, list) and any(map(is_turn, value))
+        for each in self._formats:
+            if not (each.claims(record.fields) or (is_conversation and each is chat.FORMAT)):
+                continue
+            if (reader := self._readers.get(each)) is None:
+                reader = self._readers[each] = each.reader(self._map)
+            if (found := reader.add(record)) is not None:
+                if each.name not in self.findings.formats:
+                    shared = each in (chat.FORMAT, rows.FORMAT)
+                    self.findings.formats[each.name] = (shared and dialect(value)) or each.name
+                self.findings.deferred |= each.joins_files
+                return list(found)
+        if inner := _contents(record):
+            return [found for each in inner for found in self.read(each, record.place)]
+        _refuse_broken(record)
+        return None
+
+
+def _contents(record: Record) -> list[Any]:
+    """The records inside one that is only their container."""
+    if not isinstance(record.value, dict):
+        inner = decoded(record.value)
+        return as_list(inner) or ([inner] if isinstance(inner, dict) else [])
+    found: list[Any] = []
+    for key in _WRAPPERS:
+        held = record.fields.get(key)
+        if isinstance(held, dict) and held:
+            found.append(held)
+        found += [each for each in as_list(held) if isinstance(each, dict | list)]
+    if found:
+        return found
+    # Conversations keyed by their ids, or under a name of the logger's own.
+    return [
+        each
+        for each in record.value.values()
+        if not set(_MESSAGE_LISTS).isdisjoint(fold(each))
+        or any("role" in fold(turn) or "messages" in fold(turn) for turn in as_list(each)[:3])
+    ]
+
+
+def _refuse_broken(record: Record) -> None:
+    """Tell a conversation that is damaged from a record that never was one."""
+    if not isinstance(record.value, dict | list):
+        raise ShapeError(
+            f"expected an object or a list, not {as_text(record.value)[:40] or 'null'!r}."
+        )
+    held = record.fields.get("messages", [])
+    if held not in ([], "") and (len(record.fields) <= 2 or isinstance(held, str | list | dict)):
+        raise ShapeError(
+            f"'messages' is not a list of messages with a role and content: {as_text(held)[:80]}. "
+            "If they have other names, give them with --map role=FIELD,content=FIELD."
+        )

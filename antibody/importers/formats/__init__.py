@@ -1,0 +1,1 @@
+"""One module for each log format. importers/table.py lists them."""

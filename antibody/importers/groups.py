@@ -1,0 +1,59 @@
+"""Records gathered by conversation, on disk once they outgrow a small cache."""
+
+import marshal
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from msgspec import structs
+
+from antibody.core.trace import Message
+from antibody.importers.base import Place
+
+Group = list[tuple[Place, Any]]
+
+
+class Groups:
+    """A log may interleave its conversations, so none is known to be whole until the end."""
+
+    def __init__(self) -> None:
+        # An empty name is a private temporary file, which SQLite removes even after a kill.
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._database.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;"
+            "CREATE TABLE names (name BLOB UNIQUE);"
+            "CREATE TABLE items (name INTEGER, item BLOB); CREATE INDEX by_name ON items (name);"
+        )
+        self._latest: tuple[str, int] | None = None
+
+    def add(self, name: str, place: Place, item: object) -> None:
+        """Keep an item, which is made of JSON's types and tuples."""
+        if self._latest is None or self._latest[0] != name:
+            key = (name.encode("utf-8", "surrogatepass"),)
+            self._database.execute("INSERT OR IGNORE INTO names VALUES (?)", key)
+            row = self._database.execute("SELECT rowid FROM names WHERE name = ?", key).fetchone()
+            self._latest = (name, row[0])
+        packed = marshal.dumps((place.file, place.line, item))
+        self._database.execute("INSERT INTO items VALUES (?, ?)", (self._latest[1], packed))
+
+    def drain(self) -> Iterator[Group]:
+        """Each group, in order of first appearance."""
+        with closing(self._database) as database:
+            rows = database.execute("SELECT name, item FROM items ORDER BY name, rowid")
+            for _, group in groupby(rows, itemgetter(0)):
+                unpacked = (marshal.loads(packed) for _, packed in group)
+                yield [(Place(file, line), item) for file, line, item in unpacked]
+
+    def __del__(self) -> None:
+        self._database.close()
+
+
+def pack(messages: list[Message]) -> list[tuple[Any, ...]]:
+    return [structs.astuple(each) for each in messages]
+
+
+def unpack(packed: list[tuple[Any, ...]]) -> list[Message]:
+    return [Message(*each) for each in packed]

@@ -1,0 +1,26 @@
+"""Joining runs of messages that may repeat one another."""
+
+from antibody.core.trace import Message, trace_key
+
+
+def likeness(message: Message) -> str:
+    """Equal for two loggings of one message."""
+    return (
+        trace_key([message]) if message.role == "tool" else message.role + message.content.strip()
+    )
+
+
+def continued(before: list[Message], after: list[Message]) -> list[Message]:
+    """An input and its output, where the output may be the whole history again."""
+    if not before:
+        return after
+    spoken = _without_system(before)
+    repeated = _without_system(after)
+    if spoken and list(map(likeness, repeated[: len(spoken)])) == list(map(likeness, spoken)):
+        return before + repeated[len(spoken) :]
+    known = {likeness(each) for each in before if each.role == "system"}
+    return before + [each for each in after if each.role != "system" or likeness(each) not in known]
+
+
+def _without_system(messages: list[Message]) -> list[Message]:
+    return [each for each in messages if each.role != "system"]

@@ -1,0 +1,62 @@
+"""One conversation that is held in memory, in any supported shape."""
+
+import dataclasses
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any
+
+from msgspec import Struct, structs
+
+from antibody.core.errors import AntibodyError
+from antibody.core.limits import Limits, over_limit
+from antibody.core.text import well_formed
+from antibody.core.trace import Message
+from antibody.importers.finishing import name_results
+from antibody.importers.payloads import read_payload
+
+
+def read_messages(value: object) -> list[Message]:
+    """Read a list of messages, a request or a response: plain data, or an SDK's own objects."""
+    messages = read_payload(_plain(value, Limits().json_depth))
+    if not messages:
+        raise AntibodyError(
+            'Found no messages. Give a list such as [{"role": "user", "content": "…"}], '
+            "or a provider's request or response."
+        )
+    name_results(messages)
+    return messages
+
+
+def _plain(value: Any, depth: int) -> Any:
+    if depth < 0:
+        raise over_limit("The conversation's nesting", "json_depth", Limits().json_depth)
+    if isinstance(value, Enum):
+        value = value.value
+    if isinstance(value, str):
+        return well_formed(str(value))
+    if value is None or isinstance(value, bool | int | float):
+        return value
+    if isinstance(value, bytes | bytearray):
+        return "[file]"
+    if isinstance(value, list | tuple):
+        return [_plain(each, depth - 1) for each in value]
+    fields = _fields_of(value)
+    if not isinstance(fields, Mapping):
+        return str(value) if fields is None else _plain(fields, depth - 1)
+    return {well_formed(str(key)): _plain(each, depth - 1) for key, each in fields.items()}
+
+
+def _fields_of(value: Any) -> object:
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, Struct):
+        return structs.asdict(value)
+    if callable(getattr(value, "all_messages", None)):  # A Pydantic AI run.
+        return value.all_messages()
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    for method in ("model_dump", "to_dict", "to_input_list"):
+        if callable(getattr(value, method, None)):
+            return getattr(value, method)()
+    public = {key: each for key, each in getattr(value, "__dict__", {}).items() if key[:1] != "_"}
+    return public or None

@@ -1,0 +1,196 @@
+"""One logged message, in any provider's or framework's shape, as the messages of a trace."""
+
+from collections.abc import Iterable, Mapping
+
+from antibody.core.trace import ROLES, Message, Role
+from antibody.importers import blocks
+from antibody.importers.fields import (
+    Fields,
+    ShapeError,
+    as_list,
+    as_text,
+    decoded,
+    dig,
+    first,
+    fold,
+    fold_key,
+    kind_of,
+    listed,
+    objects,
+)
+from antibody.importers.roles import known_role, read_role, role_word
+
+CONTENT_KEYS = (
+    *("content", "parts", "text", "value", "message", "contents", "blocks"),
+    *("body", "msg", "utterance", "messagetext"),
+)
+_CALL_KEYS = ("toolcalls", "functioncall", "toolinvocations", "invalidtoolcalls")
+_SAYS_SOMETHING = frozenset((*CONTENT_KEYS, *_CALL_KEYS, "refusal", "audio"))
+_BOOKKEEPING = frozenset({"role", "name", "id", "type", "toolcallid", "finishreason", "index"})
+_PLAIN_ROLES = {role: role for role in ROLES}
+_PYDANTIC_ROLES: dict[str, Role] = {"systemprompt": "system", "userprompt": "user"}
+
+RoleNames = Mapping[str, Role] | None
+
+
+def read_turns(values: Iterable[object], roles: RoleNames = None) -> list[Message]:
+    messages: list[Message] = []
+    instructions = None
+    for value in values:
+        # Most logs are nothing but this shape, so it skips the general reader.
+        if type(value) is dict and len(value) == 2 and not roles:
+            word, content = value.get("role"), value.get("content")
+            if type(content) is str and type(word) is str and word in ROLES and word != "tool":
+                if content and not content.isspace():
+                    messages.append(Message(_PLAIN_ROLES[word], content))
+                continue
+        # Pydantic AI repeats its instructions on every request.
+        if (given := instructions_of(value)) and given != instructions:
+            messages += blocks.read_content(given, "system")
+            instructions = given
+        messages += read_turn(value, roles)
+    return messages
+
+
+def instructions_of(value: object) -> object:
+    fields = fold(value)
+    return fields.get("instructions") if fields.get("kind") == "request" else None
+
+
+def is_turn(value: object, roles: RoleNames = None) -> bool:
+    if isinstance(value, list):
+        return len(value) == 2 and isinstance(value[0], str) and bool(known_role(value[0], roles))
+    return has_turn_fields(fold(value))
+
+
+def has_turn_fields(fields: Fields) -> bool:
+    fields = unwrapped(fields)
+    if role_word(fields) is not None:
+        if not _SAYS_SOMETHING.isdisjoint(fields):
+            return True
+        if known_role(fields.get("role")):
+            return True
+    if isinstance(fields.get("parts"), list):
+        return True
+    return blocks.is_tool_block(fields) or kind_of(fields) in ("reasoning", "itemreference")
+
+
+def unwrapped(fields: Fields) -> Fields:
+    """The message inside the envelope that a framework serialised it in."""
+    if "lc" in fields and "kwargs" in fields:
+        return {"type": (as_list(fields.get("id")) or [None])[-1], **fold(fields["kwargs"])}
+    if "role" not in fields:
+        if "content" in (data := fold(fields.get("data"))) and "type" in fields:
+            return {"type": fields["type"], **data}
+        for key in ("message", "content", "rawitem"):
+            if "role" in (inner := fold(fields.get(key))):
+                return inner
+    return fields
+
+
+def read_turn(value: object, roles: RoleNames = None) -> list[Message]:
+    if isinstance(value, list) and is_turn(value, roles):
+        value = {"role": value[0], "content": value[1]}
+    if not isinstance(value, dict):
+        raise ShapeError(
+            f"expected a message with a role and content, not {as_text(value)[:40]!r}."
+        )
+    fields = unwrapped(fold(value))
+    if kind_of(fields, "kind") in ("request", "response") and "parts" in fields:
+        return _pydantic_parts(fields)
+    if "role" not in fields:
+        says_nothing_else = "content" not in fields or not known_role(fields.get("type"))
+        if blocks.is_hidden_block(fields) or (blocks.is_tool_block(fields) and says_nothing_else):
+            return blocks.read_content(value, "assistant")
+        if kind_of(fields) == "remove":
+            return []
+    word = role_word(fields)
+    # Gemini lets a single turn leave its role out.
+    role = "user" if word is None and "parts" in fields else read_role(word, roles)
+    # Where there are both, `content` or `text` is a flattened copy of the parts.
+    content = first(fields, "parts", *CONTENT_KEYS)
+    if role == "tool":
+        return _results(fields, content)
+    if isinstance(word, str) and fold_key(word) in ("functioncall", "toolcall") and content:
+        return _written_calls(content)
+    if role == "user" and first(fields, "toolcallid") and isinstance(content, str):
+        return _results(fields, content)
+    messages = blocks.read_content(content, role)
+    if not messages:
+        _require_content_field(fields)
+        spoken = first(fields, "refusal") or dig(fields.get("audio"), "transcript")
+        messages = blocks.read_content(spoken, role)
+    if role == "assistant":
+        messages += _calls_beside(fields, messages)
+    return messages
+
+
+def _require_content_field(fields: Fields) -> None:
+    if _SAYS_SOMETHING.isdisjoint(fields):
+        texts = [key for key, each in fields.items() if isinstance(each, str) and " " in each]
+        others = [key for key in texts if key not in _BOOKKEEPING and "reasoning" not in key]
+        if others:
+            raise ShapeError(
+                f"a message has no content field (it has {listed(fields)}). "
+                f"Name it with --map content={others[0]}."
+            )
+
+
+def _results(fields: Fields, content: object) -> list[Message]:
+    parts = objects(content)
+    if any(
+        blocks.is_tool_block(part) or first(part, "functionresponse", "toolresult")
+        for part in parts
+    ):
+        return blocks.read_content(content, "tool")
+    if content is None:
+        content = first(fields, "output", "result", "response") or dig(
+            fields.get("error"), "message"
+        )
+    if "parts" in fields and content is fields["parts"]:
+        content = "\n".join(each.content for each in blocks.read_content(content, "tool"))
+    name = first(fields, "name", "toolname", "function", "tool")
+    call_id = (
+        first(fields, "toolcallid", "callid") or (as_list(fields.get("toolcallids")) or [""])[0]
+    )
+    result = blocks.tool_result(content, name, call_id)
+    return [result] if result.content.strip() else []
+
+
+def _written_calls(content: object) -> list[Message]:
+    calls = decoded(content)
+    if isinstance(calls, dict | list):
+        return [blocks.read_call(each) for each in as_list(calls) or [calls]]
+    return blocks.read_content(content, "assistant")
+
+
+def _calls_beside(fields: Fields, in_content: list[Message]) -> list[Message]:
+    """Calls listed next to the content. LangChain can list one call in three places."""
+    found: list[Message] = []
+    for holder in (fields, fold(fields.get("additionalkwargs"))):
+        for key in _CALL_KEYS:
+            calls = decoded(holder.get(key))
+            for call in [calls] if isinstance(calls, dict) and calls else as_list(calls):
+                if key == "toolinvocations":
+                    found += blocks.read_content(
+                        {"type": "call", "toolInvocation": call}, "assistant"
+                    )
+                elif fold(decoded(call)):
+                    found.append(blocks.read_call(call))
+        if found:
+            break
+    known = {each.call_id or each.content for each in in_content if each.tool}
+    return [each for each in found if (each.call_id or each.content) not in known]
+
+
+def _pydantic_parts(fields: Fields) -> list[Message]:
+    if kind_of(fields, "kind") == "response":
+        return blocks.read_content(fields["parts"], "assistant")
+    messages: list[Message] = []
+    for part in objects(fields["parts"]):
+        kind = kind_of(part, "partkind")
+        if kind in _PYDANTIC_ROLES or not part.get("toolname"):
+            messages += blocks.read_content(part.get("content"), _PYDANTIC_ROLES.get(kind, "user"))
+        else:
+            messages += _results({**part, "name": part["toolname"]}, part.get("content"))
+    return messages

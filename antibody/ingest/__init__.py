@@ -1,0 +1,1 @@
+"""The import job: from files to stored traces."""

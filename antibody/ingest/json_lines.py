@@ -1,0 +1,42 @@
+"""JSONL: a value on each line."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from antibody.core.limits import MEGABYTE, LimitError, Limits, over_limit
+from antibody.importers.base import Place, Problem, problem_at
+from antibody.ingest.json_values import decode_line, describe
+from antibody.ingest.lines import split_lines
+
+Row = tuple[Any, Place] | Problem
+
+
+def json_lines(chunks: Iterable[str], file: str, limits: Limits, line: int = 1) -> Iterator[Row]:
+    for each in split_lines(chunks, limits.conversation_mb * MEGABYTE, line):
+        place = Place(file, each.number)
+        if each.text is None:
+            yield problem_at(
+                place, over_limit("This line", "conversation_mb", limits.conversation_mb)
+            )
+            continue
+        try:
+            yield decode_line(each.text, limits), place
+        except LimitError as error:
+            yield problem_at(place, error)
+        except ValueError as error:
+            if not each.text.strip("\ufeff\x1a\0").strip():
+                continue
+            if not each.ended and _is_cut_short(each.text, error):
+                message = "the last line is half-written. Import again once it is complete."
+                yield problem_at(place, message, warning=True)
+            else:
+                yield problem_at(place, describe(error))
+
+
+def _is_cut_short(text: str, error: ValueError) -> bool:
+    """Whether the line is the beginning of something valid."""
+    if not text.lstrip().startswith(("{", "[")):
+        return False
+    left = text[getattr(error, "pos", 0) :]
+    unfinished = len(left) <= len("\\ud83d\\ude0") and not left.rstrip().endswith(("}", "]"))
+    return unfinished or str(error).startswith("Unterminated string")

@@ -1,0 +1,29 @@
+"""How logs are to be read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import Struct
+
+from antibody.importers.mapping import FieldMap, field_map, parse_pairs
+
+
+class _Settings(Struct):
+    map: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: str | None = None  # None detects it, record by record.
+    map: FieldMap = field(default_factory=FieldMap)
+
+    @classmethod
+    def for_workspace(
+        cls, workspace: Any, format: str | None = None, map: Sequence[str] | None = None
+    ) -> "ReadOptions":
+        """`map` holds the values of `--map`. Without any, the config's map applies."""
+        if map:
+            return cls(format, field_map(parse_pairs(map)))
+        saved = workspace.config.section("import", _Settings).map
+        return cls(format, field_map(saved, "config.json: import.map"))

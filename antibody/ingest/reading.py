@@ -1,0 +1,144 @@
+"""From paths to traces, one at a time. Nothing is stored."""
+
+import io
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+from typing import IO
+
+from antibody.core.errors import AntibodyError
+from antibody.core.limits import MEGABYTE, Limits, over_limit
+from antibody.core.progress import Progress, no_progress
+from antibody.core.text import from_os
+from antibody.core.trace import Trace
+from antibody.importers.advice import advice
+from antibody.importers.base import Conversation, Found, Problem, Skipped, problem_at
+from antibody.importers.detection import Detector, Findings
+from antibody.importers.finishing import finished_trace
+from antibody.ingest.archives import ARCHIVE_ERRORS, Unpacker
+from antibody.ingest.finding import STDIN, find_files
+from antibody.ingest.options import ReadOptions
+from antibody.ingest.records import read_records
+
+__all__ = ["Problem", "ReadOptions", "Reading", "read_paths"]
+
+_RECORDS_A_REPORT = 64
+
+
+def read_paths(
+    paths: Sequence[str],
+    limits: Limits,
+    options: ReadOptions = ReadOptions(),  # noqa: B008 - it is frozen
+) -> Iterator[Trace | Problem]:
+    """Read files, folders and "-". A file that holds no conversation is a Problem."""
+    return Reading(limits, options).paths(paths)
+
+
+class Reading:
+    """One pass over some logs, and its counts so far. Progress is in bytes."""
+
+    def __init__(
+        self, limits: Limits, options: ReadOptions, progress: Progress = no_progress
+    ) -> None:
+        self._limits = limits
+        self._detector = Detector(options.format, options.map)
+        self._progress = progress
+        self._bytes_before = 0
+        self._bytes_in_all: int | None = None
+        self._conversations = 0
+        self.files = 0
+        self.skipped = 0
+        self.formats: dict[str, list[str]] = {}  # The files in which each format was found.
+
+    def paths(self, paths: Sequence[str]) -> Iterator[Trace | Problem]:
+        found = list(find_files(paths))
+        named = set(map(Path, paths))
+        self._bytes_in_all = sum(_size(each) for each in found if isinstance(each, Path)) or None
+        for each in found:
+            if isinstance(each, Problem):
+                yield each
+                continue
+            yield from self._file(each, is_named=each in named)
+            self._bytes_before += _size(each)
+            self._progress(self._bytes_before, self._bytes_in_all)
+        yield from self._finished(self._detector.end())
+
+    def _file(self, path: Path, *, is_named: bool) -> Iterator[Trace | Problem]:
+        name = "stdin" if str(path) == STDIN else from_os(path.as_posix())
+        try:
+            with _opened(path) as stream:
+                self.files += 1
+                for member, content in Unpacker(self._limits).members(name, stream):
+                    yield from self._member(member, content, stream, is_named and member == name)
+        except AntibodyError as error:
+            yield Problem(name, None, str(error))
+        except ARCHIVE_ERRORS as error:
+            yield Problem(name, None, f"this archive is damaged or incomplete ({error}).")
+        except FileNotFoundError:
+            yield Problem(name, None, "there is no such file or folder. Check the path.")
+        except OSError as error:
+            yield Problem(name, None, f"could not read this file: {error.strerror or error}.")
+        yield from self._finished(self._detector.end_file())
+
+    def _member(
+        self, name: str, content: IO[bytes], outer: IO[bytes], is_named: bool
+    ) -> Iterator[Trace | Problem]:
+        findings = self._detector.findings = Findings()
+        conversations, faulty = self._conversations, False
+        for count, row in enumerate(read_records(content, name, self._limits), 1):
+            for item in self._finished(
+                [row] if isinstance(row, Problem) else self._detector.read(*row)
+            ):
+                faulty |= isinstance(item, Problem) and not item.warning
+                yield item
+            if count % _RECORDS_A_REPORT == 0:
+                position = outer.tell() if outer.seekable() else 0
+                self._progress(self._bytes_before + position, self._bytes_in_all)
+        yield from self._finished(self._detector.end_file())
+        for shown in findings.formats.values():
+            self.formats.setdefault(shown, []).append(name)
+        if self._conversations == conversations and not findings.deferred and not faulty:
+            yield _nothing_in(name, findings, is_named)
+
+    def _finished(self, found: Iterable[Found]) -> Iterator[Trace | Problem]:
+        for each in found:
+            if isinstance(each, Skipped):
+                self.skipped += each.records
+            elif isinstance(each, Problem):
+                yield each
+            elif not each.messages:
+                self.skipped += 1
+            else:
+                self._conversations += 1
+                yield self._trace(each)
+
+    def _trace(self, conversation: Conversation) -> Trace | Problem:
+        limit = self._limits.conversation_mb
+        if sum([len(each.content) for each in conversation.messages]) > limit * MEGABYTE:
+            error = over_limit("This conversation", "conversation_mb", limit)
+            return problem_at(conversation.place, error)
+        return finished_trace(conversation)
+
+
+def _nothing_in(name: str, findings: Findings, is_named: bool) -> Problem:
+    if findings.formats:
+        # Folders of transcripts always hold a few sessions in which nothing was said.
+        shown = ", ".join(findings.formats.values())
+        return Problem(name, None, f"found no messages in this {shown} log.", warning=not is_named)
+    if findings.stranger is None:
+        return Problem(name, None, "found no records in this file.", warning=not is_named)
+    return Problem(name, None, f"found no conversation. {advice(findings.stranger)}")
+
+
+def _opened(path: Path) -> AbstractContextManager[IO[bytes]]:
+    if str(path) != STDIN:
+        return path.open("rb")
+    stream = sys.stdin.buffer
+    return nullcontext(stream if hasattr(stream, "peek") else io.BufferedReader(stream))  # type: ignore[type-var]
+
+
+def _size(path: Path) -> int:
+    with suppress(OSError, ValueError):
+        return path.stat().st_size
+    return 0
