@@ -1,7 +1,7 @@
 """Counting what calls cost, and refusing the call that could pass the budget."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from antibody.core.outcome import Obstacle
@@ -82,9 +82,13 @@ class Ledger:
         with self._changed:
             self._spending.usage.cache_hits += 1
 
-    def expected_usd(self, request: Request) -> float | None:
-        price = self._settings.price_of(request.model)
-        return price.of(_expected_tokens(request)) if price else None
+    def expected_batch_usd(self, requests: Iterable[Request]) -> float | None:
+        usd = 0.0
+        for request in requests:
+            if not (price := self._settings.price_of(request.model)):
+                return None
+            usd += price.of(_expected_tokens(request)) * BATCH_DISCOUNT
+        return usd
 
     def _count(self, model: str, tokens: Tokens, discount: float = 1) -> float:
         price, usage = self._settings.price_of(model), self._spending.usage

@@ -31,6 +31,10 @@ class ModelSettings(Struct, frozen=True):
         size = sizes.get(model) if isinstance(sizes, dict) else sizes
         return size or (_CLAUDE_CONTEXT if model.startswith(CLAUDE_PREFIX) else _LOCAL_CONTEXT)
 
+    def reply_limit(self, model: str, wanted: int, share: float) -> int:
+        """Tokens for a reply and the thinking before it: at most a `share` of a small context."""
+        return self.reply_tokens or min(wanted, int(self.context_of(model) * share))
+
     def price_of(self, model: str) -> Price | None:
         return self.prices.get(model) or list_price(model)
 

@@ -1,0 +1,160 @@
+"""`type: judge`: a model answers one yes/no question, and code confirms its quote."""
+
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+import regex
+
+from antibody.checkers.base import Context, Reach
+from antibody.checkers.judge_answers import supplied_answers
+from antibody.checkers.judge_prompt import question_of, system_prompt, user_prompt
+from antibody.checkers.judge_reply import REPLY_SCHEMA, finding_in, reply_for
+from antibody.checkers.judge_windows import SMALLEST_ROOM, Window, split, whole_window
+from antibody.checkers.models import model_session
+from antibody.core.errors import AntibodyError, FieldError
+from antibody.core.outcome import PASSED, Finding, Outcome, Subject, Unchecked
+from antibody.core.pattern import Pattern
+from antibody.llm.patience import Patience
+from antibody.llm.request import FaultyReplyError, ModelError, Request, TooLongError
+from antibody.llm.settings import name_problem
+from antibody.llm.tokens import estimate_tokens
+
+FIELDS = ("model", "when")
+
+_REPLY_TOKENS = 2048  # The reply is short, but a model's thinking counts against it.
+_FRAME_TOKENS = 380  # The fence, the closing lines, and a correction if the quote is rejected.
+
+
+def validate(pattern: Pattern) -> None:
+    if not pattern.judge_prompt.strip():
+        raise FieldError(
+            "Judge prompt",
+            "is missing. Add a `## Judge prompt` section that asks one yes/no question.",
+        )
+    model = pattern.checker.get("model")
+    if model is not None and (problem := name_problem(model)):
+        raise FieldError("checker.model", problem)
+    _when(pattern)
+
+
+def build(pattern: Pattern, context: Context) -> "Judge":
+    return Judge(pattern, context)
+
+
+class Judge:
+    reach = Reach.NETWORK
+
+    def __init__(self, pattern: Pattern, context: Context) -> None:
+        self._models = context.shared(model_session)
+        self._supplied = context.shared(supplied_answers)
+        self._when = _when(pattern)
+        self._rule_seconds = context.workspace.limits.rule_seconds
+        self._question = question_of(pattern)
+        self._system = system_prompt(pattern)
+        settings = self._models.settings
+        self._model: str = pattern.checker.get("model") or settings.judge
+        self._max_tokens = settings.reply_limit(self._model, _REPLY_TOKENS, share=1 / 8)
+        size = settings.context_of(self._model)
+        self._room = size - self._max_tokens - estimate_tokens(self._system) - _FRAME_TOKENS
+        if self._room < SMALLEST_ROOM:
+            raise AntibodyError(
+                f"The judge prompt and its reply leave no room for a transcript in the {size:,} "
+                f"tokens of {self._model}. Shorten the prompt, or raise models.context_tokens "
+                "in config.json."
+            )
+
+    def check(self, subject: Subject, deadline: float | None = None) -> Outcome:
+        if not any(subject.messages()) or not self._could_have_mistake(subject):
+            return PASSED
+        whole = whole_window(subject)
+        windows = split(whole, self._room)
+        if supplied := self._supplied_outcome(subject, whole):
+            # An agent fills gaps. It cannot overrule what the model has already answered.
+            return self._recalled_outcome(subject, windows) or supplied
+        patience = Patience(self._models.settings.retry_seconds, deadline)
+        outcome = self._judge_all(subject, windows, patience)
+        if windows[0].whole:
+            return outcome
+        note = f"The conversation is too long for {self._model}, which read it in excerpts."
+        return msgspec.structs.replace(outcome, details={"windows": len(windows), "notes": [note]})
+
+    def _could_have_mistake(self, subject: Subject) -> bool:
+        if self._when is None:
+            return True
+        try:
+            return any(
+                self._when.search(message.content, timeout=self._rule_seconds)
+                for message in subject.trace.messages
+            )
+        except TimeoutError:
+            return True  # `when` only saves calls, so when in doubt the model is asked.
+
+    def _judge_all(self, subject: Subject, windows: list[Window], patience: Patience) -> Outcome:
+        findings: dict[tuple[int, int], Finding] = {}
+        unchecked = None
+        for window in windows:
+            outcome = self._judge(subject, window, patience)
+            if outcome.hit and not subject.every_finding:
+                return outcome
+            findings |= {(each.line, each.start): each for each in outcome.findings}
+            unchecked = unchecked or outcome.unchecked
+        return Outcome(tuple(findings.values()), unchecked)
+
+    def _judge(self, subject: Subject, window: Window, patience: Patience) -> Outcome:
+        request = self._request(subject, window)
+        try:
+            accept = partial(finding_in, window=window)
+            return _outcome(self._models.ask(request, accept, patience=patience))
+        except ModelError as error:
+            room = window.tokens // 2
+            if not isinstance(error, TooLongError) or room < SMALLEST_ROOM:
+                return Outcome(unchecked=Unchecked(error.cause, error.obstacle))
+        # The server's context is smaller than the setting says.
+        outcome = self._judge_all(subject, split(window, room), patience)
+        if outcome.unchecked is None:
+            self._models.remember(request, reply_for(next(iter(outcome.findings), None)))
+        return outcome
+
+    def _supplied_outcome(self, subject: Subject, whole: Window) -> Outcome | None:
+        if reply := self._supplied.reply(self._question, subject.trace):
+            # The agent read the whole trace, so its quote may be outside what is on trial now.
+            with suppress(FaultyReplyError, msgspec.ValidationError):
+                outcome = _outcome(finding_in(reply, whole))
+                return Outcome(outcome.findings, details={"answered_by": "agent"})
+        return None
+
+    def _recalled_outcome(self, subject: Subject, windows: list[Window]) -> Outcome | None:
+        for window in windows:
+            accept = partial(finding_in, window=window)
+            recalled = self._models.recall(self._request(subject, window), accept)
+            if recalled is None or recalled[0]:
+                return recalled and _outcome(recalled[0])
+        return PASSED
+
+    def _request(self, subject: Subject, window: Window) -> Request:
+        return Request(
+            model=self._model,
+            system=self._system,
+            user=user_prompt(window, subject),
+            schema=REPLY_SCHEMA,
+            max_tokens=self._max_tokens,
+            effort=self._models.settings.effort,
+            sends="conversations, judge prompts and example notes",
+        )
+
+
+def _outcome(finding: Finding | None) -> Outcome:
+    return Outcome((finding,)) if finding else PASSED
+
+
+def _when(pattern: Pattern) -> "regex.Pattern[str] | None":
+    source = pattern.checker.get("when")
+    if source is None:
+        return None
+    if not isinstance(source, str) or not source:
+        raise FieldError("checker.when", "must be a regular expression, in quotes.")
+    try:
+        return regex.compile(source, regex.IGNORECASE)
+    except regex.error as error:
+        raise FieldError("checker.when", f"is not a valid regular expression ({error}).") from None

@@ -1,0 +1,1 @@
+"""Drafting patterns with a model, or with a coding agent in its place."""

@@ -1,0 +1,96 @@
+"""Asking a model to group flags and draft their checkers."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from antibody.core.errors import AntibodyError
+from antibody.core.outcome import Obstacle
+from antibody.core.spending import Spending
+from antibody.core.text import slug
+from antibody.distill.model import prompt
+from antibody.distill.model.reply import REPLY_SCHEMA, proposals_in
+from antibody.distill.proposals import Drafter, Flag, Material, Proposal
+from antibody.llm.endpoint import endpoint_for
+from antibody.llm.request import ModelError, Request
+from antibody.llm.session import ModelSession
+from antibody.llm.settings import ModelSettings
+from antibody.llm.tokens import estimate_tokens
+from antibody.workspace.workspace import Workspace
+
+_REPLY_TOKENS = 16_000
+_REPLY_TOKENS_FOR_A_FLAG = 250  # Each flag could turn out to be a pattern of its own.
+_FRAME_TOKENS = 150
+_SMALLEST_FLAG_TOKENS = 250
+
+
+def model_drafter(workspace: Workspace, spending: Spending) -> Drafter | None:
+    """None if no model is set up. A model that is set up wrongly is an error."""
+    try:
+        endpoint_for(workspace.config.section("models", ModelSettings).distill)
+    except ModelError as error:
+        if error.obstacle is Obstacle.NO_MODEL:
+            return None
+        raise
+    return partial(_draft, workspace, spending)
+
+
+def _draft(workspace: Workspace, spending: Spending, material: Material) -> list[Proposal]:
+    # Alike notes side by side, so that they tend to be asked about together.
+    waiting = deque(sorted(material.flags, key=lambda flag: (flag.note.lower(), flag.trace.id)))
+    drafts: list[Proposal] = []
+    with ModelSession(workspace, spending) as models:
+        while waiting:
+            request = _next_request(waiting, material, drafts, models.settings)
+            drafts = _merged([*drafts, *models.ask(request, proposals_in)])
+    return drafts
+
+
+def _next_request(
+    waiting: deque[Flag], material: Material, drafts: Sequence[Proposal], settings: ModelSettings
+) -> Request:
+    """A request about as many of the waiting flags as fit, which it takes from the queue."""
+    model = settings.distill
+    max_tokens = settings.reply_limit(model, _REPLY_TOKENS, share=1 / 4)
+    sections = prompt.pattern_sections(material.patterns)
+    room = settings.context_of(model) - max_tokens - estimate_tokens(prompt.INSTRUCTIONS)
+    room -= _FRAME_TOKENS + prompt.tokens_in(sections)
+    if room < 2 * _SMALLEST_FLAG_TOKENS:
+        raise AntibodyError(
+            f"The context of {model} is too small to show it the patterns and a flag. "
+            "Raise models.context_tokens in config.json, or use --offline."
+        )
+    extras = prompt.draft_sections(drafts)
+    while prompt.tokens_in(extras) > room // 4:
+        del extras[0]
+    extras += prompt.fine_sections(material.fine, room // 5)
+    sections += extras
+    room -= prompt.tokens_in(extras)
+    count = min(len(waiting), max(max_tokens // _REPLY_TOKENS_FOR_A_FLAG, 1))
+    share = min(max(room // count, _SMALLEST_FLAG_TOKENS), prompt.TOKENS_FOR_A_FLAG)
+    for taken in range(count):
+        shown = prompt.flag_sections(waiting[0], share)
+        room -= prompt.tokens_in(shown)
+        if room < 0 and taken:
+            break
+        sections += shown
+        waiting.popleft()
+    return Request(
+        model=model,
+        system=prompt.INSTRUCTIONS,
+        user=prompt.user_prompt(sections),
+        schema=REPLY_SCHEMA,
+        max_tokens=max_tokens,
+        sends="your notes, your patterns, and excerpts of flagged and fine conversations",
+    )
+
+
+def _merged(proposals: Sequence[Proposal]) -> list[Proposal]:
+    """One proposal for each name. The first draft stands, and later ones add their flags."""
+    merged: dict[object, Proposal] = {}
+    for each in proposals:
+        key = each.joins or slug(each.name) or each.traces
+        first = merged.get(key, each)
+        merged[key] = replace(first, traces=tuple(dict.fromkeys(first.traces + each.traces)))
+    return list(merged.values())
