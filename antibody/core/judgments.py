@@ -94,6 +94,20 @@ class Judgments:
             return "known" if ruling.label == "bad" else "dismissed"
         return "known" if self.is_example(trace, pattern, line) else "new"
 
+    def carried_over(self, trace: TraceRef, pattern: Pattern, line: int) -> int:
+        """If a hit owes its state to a shorter version, how many messages that had. Else 0."""
+        if self.ruling(trace, pattern) or self.state(trace, pattern, line) == "new":
+            return 0
+        return max(
+            (
+                earlier.messages
+                for earlier in trace.supersedes
+                if line <= earlier.messages
+                and self.state(TraceRef(earlier.id, earlier.key), pattern, line) != "new"
+            ),
+            default=0,
+        )
+
 
 def _versions(trace: TraceRef, line: int | None) -> list[TraceRef]:
     """The trace, then the shorter versions of it that held this message, longest first."""

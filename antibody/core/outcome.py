@@ -24,6 +24,11 @@ class Subject(Struct, frozen=True):
         user_lines = [line for line, each in enumerate(trace.messages, 1) if each.role == "user"]
         return cls(trace, max(user_lines, default=0) + 1, assistant_only=True, every_finding=True)
 
+    @classmethod
+    def stored(cls, trace: Trace) -> Self:
+        """A whole trace; but of a gate's draft, only the part that the gate checked."""
+        return cls.latest_reply(trace) if trace.draft else cls(trace)
+
     def messages(self) -> Iterator[tuple[int, Message]]:
         """The messages on trial, each with its 1-based number."""
         for line, message in enumerate(self.trace.messages[self.first_line - 1 :], self.first_line):

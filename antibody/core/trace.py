@@ -56,7 +56,7 @@ class Trace(Struct, kw_only=True, omit_defaults=True):
     key: str = ""
     source: str
     messages: list[Message]
-    meta: dict[str, Any] = {}  # noqa: RUF012 - msgspec copies an empty default for each instance
+    meta: dict[str, Any] = {}
     supersedes: tuple[Earlier, ...] = ()
     superseded_by: str | None = None
     draft: bool = False  # Kept by the gate for review. It was never sent, so it fails no scan.

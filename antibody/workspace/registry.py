@@ -123,7 +123,7 @@ class Registry:
         sections: Mapping[str, str] | None = None,
         add_examples: Iterable[Example] = (),
     ) -> Pattern:
-        """Set top-level fields or `##` sections. Comments, other keys and other sections survive."""
+        """Set top-level fields or `##` sections. Comments and all the rest survive."""
         path = pattern.path
         if path is None:
             raise ValueError("a draft has no file to update")

@@ -87,7 +87,7 @@ class TraceStore:
         return trace.superseded_by is not None and trace.superseded_by in self
 
     def current(self, ids: Iterable[str] | None = None) -> Iterator[Trace]:
-        """The readable traces that nothing supersedes. Not for checking: a damaged one is skipped."""
+        """The readable traces that nothing supersedes. Not for checks: it skips damaged ones."""
         for identifier in self.ids() if ids is None else ids:
             with suppress(UnknownTraceError, DamagedTraceError):
                 trace = self.get(identifier)

@@ -21,9 +21,9 @@ _OWN_ENTRIES = ("registry", "verdicts")
 
 
 class Workspace:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, config: Config | None = None) -> None:
         self.root = root.absolute()
-        self.config = Config.load(self.root / "config.json")
+        self.config = config or Config.load(self.root / "config.json")
         self.limits = self.config.section("limits", Limits)
         self.folders = Folders(self.root, self.config.value("track_traces", bool, False))
 

@@ -1,0 +1,136 @@
+"""The rule checker: a regular expression, tried on each message."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+import regex
+
+from antibody.checkers.base import Context, Reach, seconds_left
+from antibody.core.errors import FieldError, not_one_of
+from antibody.core.limits import over_limit
+from antibody.core.outcome import PASSED, Finding, Outcome, Subject, Unchecked, unchecked
+from antibody.core.pattern import Pattern
+from antibody.core.trace import ROLES
+
+FIELDS = ("pattern", "role", "flags")
+
+# JavaScript's g and u describe what this engine does anyway.
+_FLAGS = {"i": regex.I, "m": regex.M, "s": regex.S, "x": regex.X, "g": 0, "u": 0}
+_EVERY_ROLE = (None, "all", "any")
+_TIMEOUTS_BEFORE_STOPPING = 3
+_LONGEST_QUOTE = 2000
+_MOST_FINDINGS_A_MESSAGE = 1000
+_MOST_UNROLLED = 200_000
+_STRUCTURE = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\{(?P<least>\d+)[^{}]*\}|.", re.DOTALL)
+
+
+def validate(pattern: Pattern) -> None:
+    role = pattern.checker.get("role")
+    if role not in (*ROLES, *_EVERY_ROLE):
+        raise FieldError("checker.role", not_one_of(role, (*ROLES, "all")))
+    compile_rule(*_source_and_flags(pattern))
+
+
+def build(pattern: Pattern, context: Context) -> "Rule":
+    validate(pattern)
+    return Rule(pattern, context.workspace.limits.rule_seconds)
+
+
+@lru_cache(maxsize=4096)
+def compile_rule(
+    source: str, flags: str = "i", field: str = "checker.pattern"
+) -> regex.Pattern[str]:
+    """Compile a regex from a pattern file, or raise a FieldError that says what to change."""
+    if unknown := set(flags) - set(_FLAGS):
+        raise FieldError("checker.flags", not_one_of(min(unknown), _FLAGS))
+    if "\b" in source:
+        raise FieldError(
+            field, "holds a backspace: YAML reads \\b so in double quotes. Use single quotes."
+        )
+    if _unrolled_size(source) > _MOST_UNROLLED:
+        raise FieldError(field, "has repeat counts too large to compile. Use smaller {n} counts.")
+    try:
+        return regex.compile(source, sum({_FLAGS[flag] for flag in flags}))
+    except Exception as error:  # The library raises more than its own error on odd input.
+        raise FieldError(
+            field,
+            f"the regex does not compile ({error}). "
+            "Correct it; put a backslash before a bracket that is meant literally.",
+        ) from None
+
+
+class Rule:
+    reach = Reach.TRACE
+
+    def __init__(self, pattern: Pattern, seconds: float) -> None:
+        self.source, self.flags = _source_and_flags(pattern)
+        role = pattern.checker.get("role")
+        self.role: str | None = None if role in _EVERY_ROLE else role
+        self._regex = compile_rule(self.source, self.flags)
+        self._reason = f"matched /{self.source}/"
+        self._seconds = seconds
+        self._timeouts = 0
+
+    def check(self, subject: Subject, deadline: float | None = None) -> Outcome:
+        # A live gate outlasts any run, so there one bad input must not stop the rule for good.
+        if deadline is None and self._timeouts >= _TIMEOUTS_BEFORE_STOPPING:
+            return unchecked("The rule kept timing out, so it was stopped. Simplify the regex.")
+        findings: list[Finding] = []
+        for line, message in subject.messages():
+            if self.role and message.role != self.role:
+                continue
+            try:
+                for match in self._matches(message.content, subject.every_finding, deadline):
+                    findings.append(self._finding(line, match))
+            except TimeoutError:
+                self._timeouts += 1
+                slow = over_limit("The rule timed out: its time", "rule_seconds", self._seconds)
+                return Outcome(tuple(findings), Unchecked(str(slow)))
+            if findings and not subject.every_finding:
+                break
+        return Outcome(tuple(findings)) if findings else PASSED
+
+    def _matches(
+        self, text: str, every: bool, deadline: float | None
+    ) -> Iterator[regex.Match[str]]:
+        # A slow neighbour must not use up the time in which a quick rule could still block.
+        timeout = max(seconds_left(deadline, self._seconds), min(self._seconds, 0.05))
+        matches = self._regex.finditer(text, timeout=timeout)
+        return islice(matches, _MOST_FINDINGS_A_MESSAGE if every else 1)
+
+    def _finding(self, line: int, match: regex.Match[str]) -> Finding:
+        text = match.string
+        start, end = sorted(match.span())
+        if start == end:  # A rule about what is absent matches no text, so show the place.
+            start = max(0, min(start, len(text) - 80))
+            end = min(len(text), start + 80)
+        end = min(end, start + _LONGEST_QUOTE)
+        return Finding(line, start, end, text[start:end], self._reason)
+
+
+def _source_and_flags(pattern: Pattern) -> tuple[str, str]:
+    source, flags = pattern.checker.get("pattern"), pattern.checker.get("flags")
+    if not isinstance(source, str) or not source.strip():
+        raise FieldError(
+            "checker.pattern", "is missing or is not text. Write the regex in single quotes."
+        )
+    return source, "i" if flags is None else str(flags)
+
+
+def _unrolled_size(source: str) -> int:
+    """Roughly how large a regex gets when compiled: the library writes each {n} out n times."""
+    groups, last = [0], 0
+    for token in _STRUCTURE.finditer(source):
+        if token[0] == "(":
+            groups.append(0)
+            continue
+        if token["least"]:
+            repeated = last * max(1, int(token["least"][:12]))
+            groups[-1] += repeated - last
+            last = repeated
+        else:
+            last = groups.pop() if token[0] == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)

@@ -1,0 +1,75 @@
+"""The Typer application, whose commands load on demand."""
+
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from antibody.cli import options, output
+from antibody.cli.table import COMMANDS, SECTIONS
+from antibody.core.errors import AntibodyError
+from antibody.core.version import VERSION
+
+
+class _LazyGroup(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        module, _, name = COMMANDS[cmd_name].target.partition(":")
+        target = getattr(import_module(f"antibody.cli.{module}"), name)
+        holder = typer.Typer(rich_markup_mode=None)
+        if isinstance(target, typer.Typer):
+            holder.add_typer(target, name=cmd_name)
+        else:
+            holder.command(cmd_name)(target)
+        return typer.main.get_group(holder).commands[cmd_name]
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] == "help":  # As the npm tool spells it.
+            args = [*args[1:], "--help"]
+        elif args[0] not in COMMANDS and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            close = get_close_matches(args[0], COMMANDS, n=1)
+            hint = f"Did you mean `antibody {close[0]}`?" if close else "See `antibody --help`."
+            raise AntibodyError(f"There is no command {args[0]!r}. {hint}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(n.ljust(width), each.summary) for n, each in section.items()])
+
+
+app = typer.Typer(
+    cls=_LazyGroup,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    workspace: options.WorkspacePath = None,
+    as_json: options.Json = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Flag a bad AI conversation once, and catch that mistake whenever it comes back."""
+    if version or not context.invoked_subcommand:
+        output.say(f"antibody {VERSION}" if version else context.get_help())
+        raise typer.Exit
+    # Given before the command, the shared options become that command's defaults.
+    shared = {"workspace": workspace, "as_json": as_json}
+    nested = dict.fromkeys(getattr(_command(context), "commands", ()), shared)
+    context.default_map = {context.invoked_subcommand: shared | nested}
+
+
+def _command(context: typer.Context) -> object:
+    group: Any = context.command
+    return group.get_command(context, context.invoked_subcommand)

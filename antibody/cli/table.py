@@ -1,0 +1,50 @@
+"""Every command, as `antibody --help` lists it. A module is imported only when its command runs."""
+
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    target: str  # A function or a Typer app in this package, as "module:name".
+    summary: str
+
+
+SECTIONS: dict[str, dict[str, Entry]] = {
+    "Start": {
+        "demo": Entry("demo:command", "See the whole loop on sample conversations."),
+        "init": Entry("init:command", "Create a workspace in this project."),
+        "status": Entry("status:command", "Show where things stand, and the next step."),
+    },
+    "The loop": {
+        "import": Entry("import_:command", "Read conversations from your logs."),
+        "review": Entry("review:command", "Read them in a browser, and flag the bad ones."),
+        "distill": Entry("distill:command", "Turn flags into patterns with checkers."),
+        "scan": Entry("scan:command", "Check whether a known mistake has come back."),
+        "calibrate": Entry("calibrate:command", "Measure each checker against your verdicts."),
+    },
+    "From a shell": {
+        "queue": Entry("queue:command", "List what review would show next."),
+        "show": Entry("show:command", "Print one conversation."),
+        "verdict": Entry("verdict:verdict", "Record your judgment of a conversation."),
+        "suggest": Entry("verdict:suggest", "Queue a question for a person to answer."),
+        "patterns": Entry("patterns:command", "List the patterns."),
+        "judge": Entry("judge:app", "Hand judge checks to a coding agent, and back."),
+    },
+    "Regression tests": {
+        "keep": Entry("keep:command", "Save a flagged conversation as a test case."),
+        "replay": Entry("replay:command", "Run your agent on the kept cases, and check it."),
+    },
+    "Live checks and sources": {
+        "gate": Entry("gate:command", "Approve, hold or block a reply before it is sent."),
+        "serve": Entry("serve:command", "Run the gate over HTTP, with a page."),
+        "sources": Entry("sources:app", "Manage trusted lists and the corpus."),
+        "verify": Entry("verify:command", "Check a citation or a quote against the sources."),
+        "ask": Entry("ask:command", "Answer from the corpus, with verified quotes only."),
+    },
+    "Upkeep": {
+        "doctor": Entry("doctor:command", "Find problems in the workspace."),
+        "skills": Entry("skills:app", "Install the skills for coding agents."),
+        "version": Entry("version:command", "Print the version."),
+    },
+}
+
+COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}

@@ -1,0 +1,1 @@
+"""Patterns × traces → outcomes. Every command that checks anything comes through here."""

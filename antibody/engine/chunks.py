@@ -1,0 +1,100 @@
+"""Checking stored traces a chunk at a time: here, in worker processes, or on a Dask cluster."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from antibody.core.errors import AntibodyError
+from antibody.core.outcome import Subject
+from antibody.core.pattern import Pattern
+from antibody.core.trace import TraceRef
+from antibody.engine.engine import Engine, Notable
+from antibody.workspace.config import Config
+from antibody.workspace.processes import process_pool, usable_cores
+from antibody.workspace.trace_files import decode_trace
+from antibody.workspace.workspace import Workspace
+
+CHUNK_TRACES = 1000
+
+# A trace's id, with its file's bytes if the worker cannot read the store.
+Chunk = Sequence[tuple[str, bytes | None]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a worker needs to build the same engine."""
+
+    root: Path
+    config: Config
+    patterns: list[Pattern]
+    token: str = field(default_factory=lambda: os.urandom(8).hex())
+
+
+@dataclass
+class Checked:
+    count: int
+    notable: list[tuple[TraceRef, Notable]] = field(default_factory=list)
+    damaged: dict[str, str] = field(default_factory=dict)
+    superseded_by: dict[str, str] = field(default_factory=dict)
+    drafts: list[str] = field(default_factory=list)
+
+
+def check_chunk(engine: Engine, chunk: Chunk) -> Checked:
+    store = engine.workspace.traces
+    checked = Checked(len(chunk))
+    for identifier, data in chunk:
+        try:
+            trace = decode_trace(identifier, store.read_bytes(identifier) if data is None else data)
+        except AntibodyError as error:
+            checked.damaged[identifier] = str(error)
+            continue
+        if trace.superseded_by:
+            checked.superseded_by[identifier] = trace.superseded_by
+        if trace.draft:
+            checked.drafts.append(identifier)
+        notable = engine.check_locally(Subject.stored(trace))
+        if notable := {index: each for index, each in notable.items() if not each.passed}:
+            checked.notable.append((trace.ref, notable))
+    return checked
+
+
+def chunks_of(ids: Sequence[str]) -> Iterator[Chunk]:
+    for start in range(0, len(ids), CHUNK_TRACES):
+        yield [(identifier, None) for identifier in ids[start : start + CHUNK_TRACES]]
+
+
+def in_processes(plan: Plan, chunks: Iterable[Chunk]) -> Iterator[Checked]:
+    workers = usable_cores()
+    with process_pool(workers) as pool:
+        yield from in_order(lambda chunk: pool.submit(work, plan, chunk), chunks, 3 * workers)
+
+
+def in_order(
+    submit: Callable[[Chunk], Future[Checked]], chunks: Iterable[Chunk], ahead: int
+) -> Iterator[Checked]:
+    """Keep only so many chunks under way, so that memory does not grow with the store."""
+    pending: deque[Future[Checked]] = deque()
+    for chunk in chunks:
+        pending.append(submit(chunk))
+        if len(pending) >= ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+_engines: dict[str, Engine] = {}
+_engines_lock = threading.Lock()
+
+
+def work(plan: Plan, chunk: Chunk) -> Checked:
+    """What a worker runs. It builds the plan's engine once."""
+    with _engines_lock:
+        if plan.token not in _engines:
+            _engines.clear()  # A cluster's workers outlive the scan.
+            _engines[plan.token] = Engine(Workspace(plan.root, plan.config), plan.patterns)
+        engine = _engines[plan.token]
+    return check_chunk(engine, chunk)

@@ -1,0 +1,146 @@
+"""A set of patterns, built and ready to check traces."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Self
+
+from msgspec import Meta, Struct
+
+from antibody.checkers.base import Checker, Context, Reach
+from antibody.checkers.rule import Rule
+from antibody.checkers.table import checker_type
+from antibody.core.errors import AntibodyError
+from antibody.core.outcome import PASSED, Obstacle, Outcome, Subject, unchecked
+from antibody.core.pattern import Pattern
+from antibody.core.spending import Spending
+from antibody.engine import threads
+from antibody.engine.prefilter import Prefilter
+from antibody.workspace.workspace import Workspace
+
+# By position in Engine.patterns. A pattern that is absent passed.
+Notable = dict[int, Outcome]
+
+_GRACE_SECONDS = 0.25  # Lets a checker that keeps to the deadline report its own, better cause.
+_MOST_WAITING_SUBJECTS = 256
+
+
+class ScanSettings(Struct):
+    concurrency: Annotated[int, Meta(ge=1, le=256)] = 8
+
+
+@dataclass(frozen=True)
+class _Unbuildable:
+    cause: str
+    reach: Reach = Reach.WORKSPACE
+
+    def check(self, subject: Subject, deadline: float | None = None) -> Outcome:
+        return unchecked(self.cause)
+
+
+class Engine:
+    """Safe to share between threads. Close it when done: that submits any queued batch."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        patterns: Sequence[Pattern],
+        spending: Spending | None = None,
+        *,
+        wrap: Callable[[Pattern, Checker], Checker] | None = None,
+        prefilter: bool = True,
+    ) -> None:
+        """`wrap` may put something, such as a circuit breaker, around each network checker."""
+        self.workspace = workspace
+        self.patterns = list(patterns)
+        self.context = Context(workspace, spending or Spending())
+        self._checkers = [self._build(pattern) for pattern in self.patterns]
+        self.reaches = [checker.reach for checker in self._checkers]
+        self.remote = [i for i, reach in enumerate(self.reaches) if reach is Reach.NETWORK]
+        if wrap:
+            for index in self.remote:
+                self._checkers[index] = wrap(self.patterns[index], self._checkers[index])
+        rules = {i: c for i, c in enumerate(self._checkers) if prefilter and isinstance(c, Rule)}
+        self._prefilter = Prefilter(rules)
+        self._unfiltered = sorted(set(range(len(self.patterns))) - {*rules, *self.remote})
+
+    def check(self, subject: Subject, deadline: float | None = None) -> list[Outcome]:
+        """An outcome for each pattern. `deadline` is a `time.monotonic()` reading."""
+        started = {
+            i: threads.start(partial(self.check_one, i, subject, deadline)) for i in self.remote
+        }
+        outcomes = self.check_locally(subject, deadline)
+        if started:
+            left = (
+                None if deadline is None else max(0, deadline - time.monotonic()) + _GRACE_SECONDS
+            )
+            wait(started.values(), left)
+        for index, future in started.items():
+            late = unchecked("No answer came before the deadline.", Obstacle.OUTAGE)
+            outcomes[index] = future.result() if future.done() else late
+        return [outcomes.get(index, PASSED) for index in range(len(self.patterns))]
+
+    def check_locally(self, subject: Subject, deadline: float | None = None) -> Notable:
+        """Run only the checkers that need no network."""
+        notable: Notable = {}
+        for index in self._prefilter.candidates(subject) + self._unfiltered:
+            if (outcome := self.check_one(index, subject, deadline)) is not PASSED:
+                notable[index] = outcome
+        return notable
+
+    def check_one(self, index: int, subject: Subject, deadline: float | None = None) -> Outcome:
+        try:
+            return self._checkers[index].check(subject, deadline)
+        except Exception as error:  # One failure must not stop the other checks, nor pass.
+            return unchecked(_cause(error))
+
+    def run(
+        self, subjects: Iterable[Subject], *, remote_only: bool = False
+    ) -> Iterator[tuple[Subject, Notable]]:
+        """Check a stream, in order, with at most `scan.concurrency` network checks under way."""
+        concurrency = self.workspace.config.section("scan", ScanSettings).concurrency
+        waiting: deque[tuple[Subject, Notable, dict[int, Future[Outcome]]]] = deque()
+        running: set[Future[Outcome]] = set()
+
+        def oldest() -> tuple[Subject, Notable]:
+            subject, notable, started = waiting.popleft()
+            return subject, notable | {index: future.result() for index, future in started.items()}
+
+        for subject in subjects:
+            started = {}
+            for index in self.remote:
+                if len(running) >= concurrency:
+                    running = wait(running, return_when=FIRST_COMPLETED).not_done
+                started[index] = threads.start(partial(self.check_one, index, subject))
+                running.add(started[index])
+            waiting.append((subject, {} if remote_only else self.check_locally(subject), started))
+            while len(waiting) > _MOST_WAITING_SUBJECTS or (
+                waiting and all(future.done() for future in waiting[0][2].values())
+            ):
+                yield oldest()
+        while waiting:
+            yield oldest()
+
+    def close(self) -> None:
+        self.context.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _build(self, pattern: Pattern) -> Checker:
+        try:
+            return checker_type(pattern).build(pattern, self.context)
+        except Exception as error:
+            return _Unbuildable(_cause(error))
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, AntibodyError):
+        return str(error)
+    return f"The checker failed ({type(error).__name__}: {error})."

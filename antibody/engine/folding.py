@@ -1,0 +1,59 @@
+"""The alphabet in which the prefilter compares text: no case, one digit, one kind of space.
+
+Folding works on each character alone. So if a text holds a string, its fold holds that string's
+fold, and a search among folds can miss nothing.
+"""
+
+import re
+from functools import cache
+
+import regex
+
+_DIGIT = regex.compile(r"\d")
+_SPACE = regex.compile(r"\s")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_TURKISH_I = "İı"  # The regex library pairs these with i and I; str.casefold does not.
+
+
+class _Folds(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if _DIGIT.match(character):
+            folded = "0"
+        elif _SPACE.match(character):
+            folded = " "
+        else:
+            folded = "i" if character in _TURKISH_I else character.casefold()
+        self[code] = folded
+        return folded
+
+
+_FOLDS = _Folds()
+_ASCII_FOLDS = bytes(ord(_FOLDS[code]) if code < 128 else code for code in range(256))
+
+
+def fold(text: str) -> bytes:
+    data = text.encode("utf-8", "surrogatepass")
+    if extra_bytes := len(data) - len(text):
+        if extra_bytes * 16 < len(text):  # Mostly ASCII, which the byte table does far faster.
+            text = _NON_ASCII.sub(lambda run: run[0].translate(_FOLDS), text)
+        else:
+            text = text.translate(_FOLDS)
+        data = text.encode("utf-8", "surrogatepass")
+    return data.translate(_ASCII_FOLDS)
+
+
+@cache
+def folds_matching(character: str) -> frozenset[bytes]:
+    """The folds of every character that this literal can match, in any letter case."""
+    if character.isascii():
+        return frozenset({fold(character)})
+    # Ask the library, whose Unicode tables are newer than Python's.
+    cases = regex.findall(regex.escape(character), _cased_characters(), regex.IGNORECASE)
+    return frozenset(fold(each) for each in (character, *cases))
+
+
+@cache
+def _cased_characters() -> str:
+    first_two_planes = "".join(map(chr, range(0x20000)))
+    return "".join(regex.findall(r"[\p{Cased}\p{Changes_When_Casemapped}]+", first_two_planes))

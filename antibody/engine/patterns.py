@@ -1,0 +1,24 @@
+"""Loading the registry with each checker's settings validated."""
+
+from antibody.checkers.table import checker_type
+from antibody.core.pattern import Pattern
+from antibody.workspace.registry import Patterns
+from antibody.workspace.workspace import Workspace
+
+
+def load_patterns(workspace: Workspace) -> Patterns:
+    patterns = workspace.registry.load(validate_checker)
+    for pattern in patterns.active:
+        fields = checker_type(pattern).FIELDS
+        patterns.warnings += [
+            f"{pattern.path}: checker.{name} is ignored. "
+            f"A {pattern.checker_type} checker reads: {', '.join(fields) or 'no settings'}."
+            for name in pattern.checker
+            if name != "type" and name not in fields
+        ]
+    return patterns
+
+
+def validate_checker(pattern: Pattern) -> None:
+    """Raises FieldError."""
+    checker_type(pattern).validate(pattern)

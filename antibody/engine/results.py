@@ -1,0 +1,49 @@
+"""What a set of patterns found in a set of traces."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from antibody.core.outcome import Finding, Outcome, Unchecked
+from antibody.core.pattern import Pattern
+from antibody.core.trace import TraceRef
+
+
+class Hit(NamedTuple):
+    trace: TraceRef
+    # One, unless a ruling on a shorter version of the trace covers it: then the next one too.
+    findings: tuple[Finding, ...]
+
+    @property
+    def finding(self) -> Finding:
+        """The one that a person should look at."""
+        return self.findings[-1]
+
+
+@dataclass
+class PatternResult:
+    """By trace id. A trace of the sweep that is in neither `hits` nor `unchecked` passed."""
+
+    pattern: Pattern
+    hits: dict[str, Hit] = field(default_factory=dict)
+    unchecked: dict[str, Unchecked] = field(default_factory=dict)
+
+    def add(self, trace: TraceRef, outcome: Outcome) -> None:
+        if outcome.findings and trace.id not in self.hits:
+            self.hits[trace.id] = Hit(trace, (foremost(outcome),))
+        if outcome.unchecked:
+            self.unchecked[trace.id] = outcome.unchecked
+
+
+@dataclass
+class Sweep:
+    results: list[PatternResult]
+    ids: list[str] = field(default_factory=list)  # Damaged traces too, but no superseded one.
+    drafts: set[str] = field(default_factory=set)
+
+    def of(self, pattern: Pattern) -> PatternResult:
+        return next(result for result in self.results if result.pattern.ref == pattern.ref)
+
+
+def foremost(outcome: Outcome) -> Finding:
+    """The first finding of the gravest kind."""
+    return min(outcome.findings, key=lambda each: (each.action != "block", each.line, each.start))
