@@ -1,32 +1,16 @@
 """Text as a row of words and marks, so that "notable" is never taken for "not able"."""
 
+import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate
 
-import regex
-
+# Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words, so each character is a token.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _INVISIBLE = "\xad\u200b\u2060\ufeff"
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
-_TOKEN = regex.compile(
-    rf"""(
-        [A-Za-z]++(?=[ \n,.;])                     # Most words, quickly.
-      | \*{{1,2}}[0-9]++(?![.,][0-9])              # A star page, which may sit inside a word.
-      | [0-9]++(?=\p{{Lu}}\p{{Ll}})                # A footnote's number, set close to its text.
-      | (?:\[\p{{L}}\]|{_WORD})
-        (?: {_WORD}
-          | (?<=\d)[.,](?=\d)                      # 1,000.50 is one number,
-          | (?<=[\p{{L}}\]])['’](?=\p{{L}})        # and "can't" is one word.
-          | [{_INVISIBLE}]++(?={_WORD})
-        )*+
-      | [^\s{_INVISIBLE}]\p{{M}}*+
-      | \xad(?=\s)                                 # A soft hyphen that ended a line.
-    )""",
-    regex.VERBOSE | regex.VERSION1,
-)
+_BEYOND_LATIN = re.compile("[^\x00-\u02ff]")
 
 _QUOTE_MARKS = str.maketrans(
     dict.fromkeys("‘’‚‛‹›ʼ", "'") | dict.fromkeys("“”„‟«»", '"') | dict.fromkeys(_INVISIBLE, "")
@@ -39,17 +23,44 @@ _PRINT = str.maketrans(
 )
 
 
-@lru_cache(maxsize=1 << 16)
 def typed_key(token: str) -> str:
     """What a token is compared by, when only the shape of quotation marks is forgiven."""
     return unicodedata.normalize("NFC", token.translate(_QUOTE_MARKS)) or "-"
 
 
-@lru_cache(maxsize=1 << 16)
 def printed_key(token: str) -> str:
     """As `typed_key`, and forgiving ligatures and the length of a dash too."""
     # Not NFKC, which would read 2² as 22.
     return typed_key(token).translate(_PRINT)
+
+
+@lru_cache(maxsize=64)
+def _splitter(marks: str) -> re.Pattern[str]:
+    """`re` is twice as fast as `regex` here, but has to be told which characters are accents."""
+    alphanumeric, letter = rf"[^\W_{UNSPACED}]", rf"[^\W\d_{UNSPACED}]"
+    return re.compile(
+        rf"""(
+            [A-Za-z]++(?=[ \n,.;])                 # Most words, quickly.
+          | \*{{1,2}}[0-9]++(?![.,][0-9])          # A star page, which may sit inside a word.
+          | [0-9]++(?=[A-Z][a-z])                  # A footnote's number, set close to its text.
+          | (?:\[{letter}\]|{alphanumeric})
+            (?: {alphanumeric} | [{marks}]
+              | (?<=\d)[.,](?=\d)                  # 1,000.50 is one number,
+              | (?<!\d)['’](?={letter})            # and "can't" is one word.
+              | [{_INVISIBLE}]++(?={alphanumeric})
+            )*+
+          | [^\s{_INVISIBLE}][{marks}]*+
+          | \xad(?=\s)                             # A soft hyphen that ended a line.
+        )""",
+        re.VERBOSE,
+    )
+
+
+def _split(text: str) -> list[str]:
+    """Gaps and tokens by turns."""
+    unusual = {"\u0301", *_BEYOND_LATIN.findall(text)}
+    marks = sorted(each for each in unusual if unicodedata.category(each)[0] == "M")
+    return _splitter("".join(marks)).split(text)
 
 
 def is_word(key: str) -> bool:
@@ -60,14 +71,15 @@ class Tokens:
     """A text's tokens and their offsets, with other ways to read them where print allows any."""
 
     def __init__(self, text: str, key: Callable[[str], str] = printed_key) -> None:
-        pieces = _TOKEN.split(text)
+        pieces = _split(text)
         offsets = list(accumulate(map(len, pieces)))
         self.text = text
-        self.keys: list[str] = list(map(key, pieces[1::2]))
+        self.keys = [token if token.isascii() else key(token) for token in pieces[1::2]]
         self.starts = offsets[0:-1:2]
         self.ends = offsets[1::2]
         # From a token, the later ones at which a reader may resume.
         self.skips: dict[int, list[int]] = {}
+        self.origins: dict[int, int] = {}  # The start of the longest skip that ends at a token.
         # From a token, the whole words that it is the first piece of, and the token after each.
         self.joins: dict[int, list[tuple[str, int]]] = {}
         # The tokens that a quote may not start at, or stop before, because of the layout.
@@ -95,6 +107,12 @@ class Tokens:
             found += fresh
             known.update(fresh)
         return [each for each in found if each < len(self)]
+
+    def onward(self, index: int) -> int:
+        """Where a reader who skips everything picks the sentence up again."""
+        while index in self.skips:
+            index = max(self.skips[index])
+        return index
 
     def readings(self, index: int) -> list[tuple[str, int]]:
         """What can be read at a token, each with the token that follows."""

@@ -1,0 +1,142 @@
+"""The real passage that a rejected quote comes closest to, and how the two differ."""
+
+from collections import Counter, defaultdict
+from difflib import SequenceMatcher
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from antibody.evidence.quotes.match import parts_of, same_word
+from antibody.evidence.quotes.tokens import Tokens, is_word
+
+MAX_TOKENS = 600  # Aligning takes quadratic time, so a longer quote is compared by its opening.
+_SLACK = 12
+_PAGE_TOKENS = 600
+
+
+class Difference(Struct, frozen=True):
+    """What the quote has where the document has `written`, at these offsets. Either may be empty."""
+
+    quoted: str
+    written: str
+    start: int
+    end: int
+
+
+class Piece(Struct, frozen=True):
+    text: str
+    mark: Literal["same", "quoted", "written"]
+
+
+class Comparison(NamedTuple):
+    start: int
+    end: int
+    likeness: float  # The share of the quote's words that the passage has, in order.
+    differences: list[Difference]
+    marked: list[Piece]
+
+
+class _Word(NamedTuple):
+    key: str
+    shown: str  # With a space in front, if the text has one.
+    start: int
+    end: int
+
+
+_GAP = _Word("…", " …", 0, 0)
+
+
+def compare(quote: str, source: Tokens) -> Comparison | None:
+    """None when the document shares too few words with the quote for any passage to be near."""
+    parts = [_reading(part, 0, MAX_TOKENS, set()) for part in parts_of(quote)]
+    quoted = [word for part in parts for word in (_GAP, *part)][1:MAX_TOKENS]
+    first = _likeliest_start(_keys(quoted), source.keys)
+    if first is None:
+        return None
+    wanted = {word.key for word in quoted}
+    reach = _SLACK + len(quoted) // 4 + 40 * (len(parts) > 1)
+    # From far back, a reader passes over any page break in the passage. From close by, a reader
+    # stays inside a footnote.
+    comparisons = []
+    for lead in (_PAGE_TOKENS, _SLACK, 0):
+        written = _reading(source, max(0, first - lead), len(quoted) + reach + lead, wanted)
+        start = _likeliest_start(_keys(quoted), _keys(written)) or 0
+        if found := _align(quoted, written[max(0, start - reach) : start + len(quoted) + reach]):
+            comparisons.append(found)
+    return max(comparisons, key=lambda each: each.likeness, default=None)
+
+
+def _likeliest_start(keys: list[str], source: list[str]) -> int | None:
+    """Each pair of tokens that the two share votes for a start. Rare pairs count for more."""
+    for width in (2, 1):
+        wanted = defaultdict(list)
+        for index, gram in enumerate(zip(*(keys[n:] for n in range(width)), strict=False)):
+            if any(map(is_word, gram)):
+                wanted[gram].append(index)
+        grams = enumerate(zip(*(source[n:] for n in range(width)), strict=False))
+        shared = [(index, gram) for index, gram in grams if gram in wanted]
+        frequency = Counter(gram for _, gram in shared)
+        votes: dict[int, float] = defaultdict(float)
+        for index, gram in shared:
+            for offset in wanted[gram][:3]:
+                votes[index - offset] += frequency[gram] ** -0.5
+        if votes:
+            near = {
+                start: votes[start] + sum(votes.get(start + shift, 0) for shift in range(-2, 3))
+                for start in votes
+            }
+            return max(0, max(near, key=near.__getitem__))
+    return None
+
+
+def _reading(tokens: Tokens, position: int, count: int, wanted: set[str]) -> list[_Word]:
+    """Tokens as a person reads them: past running heads and footnotes, with words made whole."""
+    words: list[_Word] = []
+    while (position := tokens.onward(position)) < len(tokens) and len(words) < count:
+        readings = tokens.readings(position)
+        key, after = next((each for each in readings[::-1] if each[0] in wanted), readings[0])
+        shown = tokens.raw(position) if after == position + 1 else key
+        space = "" if tokens.touches_previous(position) else " "
+        words.append(_Word(key, space + shown, tokens.starts[position], tokens.ends[after - 1]))
+        position = after
+    return words
+
+
+def _align(quoted: list[_Word], written: list[_Word]) -> Comparison | None:
+    matcher = SequenceMatcher(None, _keys(quoted), _keys(written), autojunk=False)
+    blocks = [block for block in matcher.get_matching_blocks() if block.size]
+    solid = [block for block in blocks if block.size > 1] or blocks
+    if not solid:
+        return None
+    # Keep as much of the document around the shared words as the quote has around them.
+    first = max(0, solid[0].b - solid[0].a)
+    written = written[first : solid[-1].b + len(quoted) - solid[-1].a]
+    matcher.set_seq2(_keys(written))
+    differences: list[Difference] = []
+    marked: list[Piece] = []
+    shared = 0
+    for action, left, right, low, high in matcher.get_opcodes():
+        ours, theirs = quoted[left:right], written[low:high]
+        if action == "equal" or ours == [_GAP] or _alike(ours, theirs):
+            shared += sum(is_word(word.key) for word in ours)
+            marked.append(Piece(_shown(theirs), "same"))
+            continue
+        start = theirs[0].start if theirs else written[max(0, low - 1)].end
+        end = theirs[-1].end if theirs else start
+        differences.append(Difference(_shown(ours).strip(), _shown(theirs).strip(), start, end))
+        marked += [Piece(_shown(ours), "quoted"), Piece(_shown(theirs), "written")]
+    likeness = shared / max(1, sum(is_word(word.key) for word in quoted))
+    pieces = [piece for piece in marked if piece.text]
+    return Comparison(written[0].start, written[-1].end, likeness, differences, pieces)
+
+
+def _keys(words: list[_Word]) -> list[str]:
+    return [word.key for word in words]
+
+
+def _alike(ours: list[_Word], theirs: list[_Word]) -> bool:
+    return len(ours) == len(theirs) and all(map(same_word, _keys(ours), _keys(theirs)))
+
+
+def _shown(words: list[_Word]) -> str:
+    return "".join(word.shown for word in words)
