@@ -32,15 +32,20 @@ def context(
     return {key: value for key, value in known.items() if value not in (None, "", [], {})}
 
 
-def context_of(fields: Fields) -> dict[str, Any]:
-    """The context in a record of no particular format. Its own `meta` is kept as it is."""
+def context_of(fields: Fields, *, is_whole: bool = True) -> dict[str, Any]:
+    """The context in a record of no particular format. Its own `meta` is kept as it is.
+
+    Where the record is a whole conversation, its `id` is the conversation's.
+    """
     if len(fields) == 1:
         return {}
     own = decoded(first(fields, "meta", "metadata"))
     own = own if isinstance(own, dict) else {}
     bodies = [fields, *(fold(fields.get(key)) for key in ("request", "response", "body"))]
     found = context(
-        conversation_id_of(fields) or conversation_id_of(fold(own)),
+        conversation_id_of(fields)
+        or conversation_id_of(fold(own))
+        or (is_whole and fields.get("id")),
         next((model for body in bodies if (model := first(body, *_MODEL_KEYS))), None),
         next((time for body in bodies if (time := first(body, *TIME_KEYS))), None),
         tags=fields.get("tags"),
@@ -50,9 +55,9 @@ def context_of(fields: Fields) -> dict[str, Any]:
 
 def conversation_id_of(fields: Fields) -> str:
     for key in CONVERSATION_KEYS:
-        if key in fields and 0 < len(name := as_name(fields[key])) <= _LONGEST_ID:
-            if key.endswith("id") or not name.startswith(("[", "{")):
-                return name
+        name = as_name(fields[key]) if key in fields else ""
+        if 0 < len(name) <= _LONGEST_ID and not name.startswith(("[", "{")):
+            return name
     return ""
 
 

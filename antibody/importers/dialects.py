@@ -12,7 +12,8 @@ _MARKS = {
     "sharegpt": r'"from":"(human|gpt)"',
     "vercel-ai": r'"toolCallId":|"type":"step-start"|"parts":\[\{"type":',
     "gemini": r'"(contents|candidates|parts)":\[',
-    "bedrock-converse": r'"(modelId|toolUse|toolResult|stopReason)":|"content":\[\{"text":"[^"]*"\}',
+    "bedrock-converse": r'"(modelId|toolUse|toolResult|stopReason)":'
+    r'|"content":\[\{"text":"[^"]*"\}',
     "openai-responses": r'"(object":"response|type":"(function_call|input_text|output_text))"',
     "anthropic": r'"type":"(tool_use|tool_result|thinking)"|"(stop_reason|anthropic_version)":'
     r'|"model":"claude',

@@ -7,15 +7,10 @@ from collections.abc import Iterator
 from typing import IO
 
 from antibody.core.text import well_formed
+from antibody.workspace.decoding import sniff_encoding
 
 CHUNK = 256 * 1024
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _WINDOWS_1252 = {
     0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)
 }
@@ -32,8 +27,10 @@ class Characters:
 
     def __iter__(self) -> Iterator[str]:
         data = self._stream.read(CHUNK)
-        wide = _wide_encoding(data)
-        decoder = codecs.getincrementaldecoder(wide or "utf-8")("replace" if wide else "strict")
+        encoding = sniff_encoding(data).removesuffix("-sig")
+        decoder = codecs.getincrementaldecoder(encoding)(
+            "strict" if encoding == "utf-8" else "replace"
+        )
         line_ends = io.IncrementalNewlineDecoder(None, translate=True)
         data = data.removeprefix(codecs.BOM_UTF8)
         while True:
@@ -60,13 +57,3 @@ class Characters:
 
 def _decode_surrogates(match: re.Match[str]) -> str:
     return well_formed(match[0].encode("utf-8", "surrogateescape").decode("utf-8", "surrogatepass"))
-
-
-def _wide_encoding(start: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    # With no mark, UTF-16 shows in the zero bytes of its opening ASCII.
-    if len(start) >= 4 and (start[0] == start[2] == 0) != (start[1] == start[3] == 0):
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return None

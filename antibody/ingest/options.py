@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from msgspec import Struct
 
 from antibody.importers.mapping import FieldMap, field_map, parse_pairs
+from antibody.workspace.workspace import Workspace
 
 
 class _Settings(Struct):
@@ -20,10 +20,16 @@ class ReadOptions:
 
     @classmethod
     def for_workspace(
-        cls, workspace: Any, format: str | None = None, map: Sequence[str] | None = None
+        cls, workspace: Workspace, format: str | None = None, map: Sequence[str] | None = None
     ) -> "ReadOptions":
         """`map` holds the values of `--map`. Without any, the config's map applies."""
         if map:
             return cls(format, field_map(parse_pairs(map)))
         saved = workspace.config.section("import", _Settings).map
         return cls(format, field_map(saved, "config.json: import.map"))
+
+
+def save_map(workspace: Workspace, map: Sequence[str]) -> None:
+    section = workspace.config.values.get("import")
+    kept = section if isinstance(section, dict) else {}
+    workspace.config.update("import", kept | {"map": parse_pairs(map)})

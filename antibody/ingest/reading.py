@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
@@ -49,7 +50,7 @@ class Reading:
         self._conversations = 0
         self.files = 0
         self.skipped = 0
-        self.formats: dict[str, list[str]] = {}  # The files in which each format was found.
+        self.formats: Counter[str] = Counter()  # How many files held each.
 
     def paths(self, paths: Sequence[str]) -> Iterator[Trace | Problem]:
         found = list(find_files(paths))
@@ -96,8 +97,7 @@ class Reading:
                 position = outer.tell() if outer.seekable() else 0
                 self._progress(self._bytes_before + position, self._bytes_in_all)
         yield from self._finished(self._detector.end_file())
-        for shown in findings.formats.values():
-            self.formats.setdefault(shown, []).append(name)
+        self.formats.update(set(findings.formats.values()))
         if self._conversations == conversations and not findings.deferred and not faulty:
             yield _nothing_in(name, findings, is_named)
 

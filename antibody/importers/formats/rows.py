@@ -42,7 +42,7 @@ class RowReader:
             self._instructions[owner] = given
         if not messages:
             return [Skipped()]
-        meta = context_of(fields) | ({"conversation_id": owner} if owner else {})
+        meta = context_of(fields, is_whole=False) | ({"conversation_id": owner} if owner else {})
         order = (_position(fields), epoch_seconds(first(fields, *TIME_KEYS)))
         is_response = not _RESPONSE_MARKS.isdisjoint(fields)
         self._groups.add(owner, record.place, (pack(messages), meta, order, is_response))

@@ -1,0 +1,98 @@
+"""Read logs, and store the conversations in them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from antibody.core.limits import Limits
+from antibody.core.progress import Progress, no_progress
+from antibody.core.trace import Trace
+from antibody.importers.base import Problem
+from antibody.ingest.options import ReadOptions
+from antibody.ingest.reading import Reading
+from antibody.workspace.trace_writer import Stored
+from antibody.workspace.workspace import Workspace
+
+PROBLEMS_KEPT = 1000
+
+
+@dataclass
+class ImportResult:
+    files: int = 0
+    added: int = 0
+    seen: int = 0
+    superseded: int = 0  # Stored traces that a longer version has now replaced.
+    skipped: int = 0  # Records that are not conversation.
+    ids: list[str] = field(default_factory=list)
+    formats: dict[str, int] = field(default_factory=dict)  # How many files held each.
+    problems: list[Problem] = field(default_factory=list)  # The first PROBLEMS_KEPT of them.
+    problem_count: int = 0
+    warnings: list[Problem] = field(default_factory=list)
+
+    def report(self, problem: Problem) -> None:
+        self.problem_count += not problem.warning
+        kept = self.warnings if problem.warning else self.problems
+        if len(kept) < PROBLEMS_KEPT:
+            kept.append(problem)
+
+    def record(self, stored: Stored, *, keep_id: bool = True) -> None:
+        if stored.problem:
+            self.report(Problem(stored.id, None, stored.problem))
+            return
+        if keep_id:
+            self.ids.append(stored.id)
+        self.added += stored.added
+        self.seen += not stored.added
+        self.superseded += stored.superseded
+
+    def traces_among(self, found: Iterable[Trace | Problem]) -> Iterator[Trace]:
+        for each in found:
+            if isinstance(each, Problem):
+                self.report(each)
+            else:
+                yield each
+
+    def count(self, reading: Reading) -> None:
+        self.files += reading.files
+        self.skipped += reading.skipped
+        for name, files in reading.formats.items():
+            self.formats[name] = self.formats.get(name, 0) + files
+
+
+@dataclass
+class Preview:
+    """What an import would find. Of its result, `added` and `seen` stay zero."""
+
+    result: ImportResult
+    first: Trace | None
+
+
+def import_paths(
+    workspace: Workspace,
+    paths: Sequence[str],
+    options: ReadOptions | None = None,
+    progress: Progress = no_progress,
+    *,
+    parallel: bool = False,
+    keep_ids: bool = True,
+) -> ImportResult:
+    """Bad records are reported, and the good ones kept. For `parallel`, see TraceStore.add."""
+    reading = Reading(workspace.limits, options or ReadOptions.for_workspace(workspace), progress)
+    result = ImportResult()
+    for stored in workspace.traces.add(
+        result.traces_among(reading.paths(paths)), parallel=parallel
+    ):
+        result.record(stored, keep_id=keep_ids)
+    result.count(reading)
+    return result
+
+
+def preview_paths(
+    paths: Sequence[str], limits: Limits, options: ReadOptions, progress: Progress = no_progress
+) -> Preview:
+    reading = Reading(limits, options, progress)
+    preview = Preview(ImportResult(), None)
+    for trace in preview.result.traces_among(reading.paths(paths)):
+        preview.first = preview.first or trace
+        preview.result.ids.append(trace.id)
+    preview.result.count(reading)
+    return preview
