@@ -1,0 +1,93 @@
+"""antibody gate"""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from antibody.cli import options, output
+from antibody.cli.main import COULD_NOT_CHECK
+from antibody.core.errors import AntibodyError
+from antibody.core.text import from_os
+
+if TYPE_CHECKING:
+    from antibody.gate.submitting import GatedFile
+
+EXIT_CODES = {"APPROVE": 0, "BLOCK": 1, "HOLD_FOR_REVIEW": 3}
+
+
+def command(
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...", help="Text, Markdown, DOCX or a conversation; - for standard input."
+        ),
+    ],
+    then: Annotated[
+        str | None,
+        typer.Option(metavar="CMD", help="A shell command to run only if every file is approved."),
+    ] = None,
+    read_as: Annotated[
+        Literal["text", "conversation"] | None,
+        typer.Option("--as", help="Read the files as this, whatever they are called."),
+    ] = None,
+    as_json: options.Json = False,
+    workspace: options.WorkspacePath = None,
+) -> None:
+    """Approve, hold or block a reply before it is sent.
+
+    Exits 0 on APPROVE, 1 on BLOCK, 3 on HOLD_FOR_REVIEW, and 2 for bad usage, a bad workspace
+    or a --then command that fails.
+    """
+    from antibody.core.spending import Spending
+    from antibody.gate.gate import Gate
+    from antibody.gate.submitting import check_file, confirm_unchanged
+
+    if files.count("-") > 1:
+        raise AntibodyError("Standard input can be read only once. Give - once.")
+    if then is not None and not then.strip():
+        raise AntibodyError("--then is empty. Give it the command that sends the reply.")
+    with Gate(options.open_workspace(workspace), spending=Spending(announce=output.note)) as gate:
+        for warning in gate.standing().warnings:
+            output.warn(warning)
+        gated = []
+        for name in files:
+            gated.append(check_file(gate, name, read_as))
+            if not then:
+                _show(gated[-1], as_json)
+        if then:
+            gated = [confirm_unchanged(gate, each) for each in gated]
+            for each in gated:
+                _show(each, as_json)
+    raise typer.Exit(_finish(gated, then, as_json))
+
+
+def _show(file: "GatedFile", as_json: bool) -> None:
+    from antibody.cli.gate_report import show_result
+
+    if as_json:
+        output.emit({"file": from_os(file.name), **file.result.to_json()})
+    else:
+        show_result(from_os(file.name), file.result)
+
+
+def _finish(gated: list["GatedFile"], then: str | None, as_json: bool) -> int:
+    from antibody.cli.gate_report import advice_after
+    from antibody.gate.decision import Decision, combined
+    from antibody.gate.submitting import submit
+
+    overall = combined([each.result for each in gated])
+    if then and overall.approved:
+        if status := submit(then, gated, keep_stdout=as_json):
+            # Its own status could be 1 or 3, and would pass for a decision.
+            raise AntibodyError(f"Approved, but the --then command failed with status {status}.")
+        output.next_step("nothing: it was approved, and the --then command has run.", as_json)
+        return 0
+    if then:
+        output.note("The --then command was not run.")
+    broken = dict.fromkeys(each.reason for each in overall.findings if each.kind == "workspace")
+    for problem in broken if as_json else ():
+        output.error(problem)
+    output.next_step(advice_after(overall), as_json)
+    if broken and overall.decision is not Decision.BLOCK:
+        return COULD_NOT_CHECK
+    return EXIT_CODES[overall.decision]

@@ -1,0 +1,121 @@
+"""What the gate answers. The JSON of these types is public: see docs/gate.md."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+
+class Decision(StrEnum):
+    """Ordered by severity, not by the alphabet."""
+
+    APPROVE = "APPROVE"
+    HOLD_FOR_REVIEW = "HOLD_FOR_REVIEW"
+    BLOCK = "BLOCK"
+
+    def __lt__(self, other: str) -> bool:
+        return _severity(self) < _severity(other)
+
+    def __le__(self, other: str) -> bool:
+        return _severity(self) <= _severity(other)
+
+    def __gt__(self, other: str) -> bool:
+        return _severity(self) > _severity(other)
+
+    def __ge__(self, other: str) -> bool:
+        return _severity(self) >= _severity(other)
+
+
+def _severity(decision: str) -> int:
+    return list(Decision).index(Decision(decision))
+
+
+def worst(decisions: Iterable[Decision]) -> Decision:
+    return max(decisions, default=Decision.APPROVE)
+
+
+# A checker found something; a checker had no answer, through an outage or otherwise; or the
+# input, the workspace or the audit log stood in the way.
+Kind = Literal["hit", "outage", "unchecked", "input", "workspace", "audit"]
+
+
+class GateFinding(Struct, frozen=True, kw_only=True):
+    """One reason not to approve. Only a `hit` has a span."""
+
+    pattern: str | None = None
+    name: str | None = None
+    uid: str | None = None
+    decision: Decision = Decision.HOLD_FOR_REVIEW
+    kind: Kind
+    quote: str = ""
+    reason: str
+    fix: str | None = None
+    trace: str | None = None
+    line: int | None = None
+    start: int | None = None
+    end: int | None = None
+    evidence: dict[str, Any] | None = None
+
+
+class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Which version of a pattern ran, and what came of it."""
+
+    pattern: str
+    name: str
+    uid: str | None = None
+    status: str
+    action: str
+    type: str
+    version: str
+    result: Literal["hit", "pass", "unchecked"]
+    details: dict[str, Any] | None = None
+
+
+class GateResult(Struct, frozen=True, kw_only=True):
+    """True only when approved, so that `if gate.check(reply):` is safe."""
+
+    decision: Decision
+    fever: bool = False
+    cause: str | None = None  # Of the fever.
+    findings: tuple[GateFinding, ...] = ()
+    advice: tuple[GateFinding, ...] = ()  # From calibrating patterns, which decide nothing.
+    dismissed: tuple[GateFinding, ...] = ()  # What a person has ruled does not apply here.
+    score: float | None = None  # The lowest that a service gave.
+    notes: tuple[str, ...] = ()
+    trace: str | None = None
+    audit: tuple[str, ...] = ()  # The `id` of each line written to the audit log.
+    checks: tuple[Check, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.approved
+
+    @property
+    def approved(self) -> bool:
+        return self.decision is Decision.APPROVE
+
+    def to_json(self) -> dict[str, Any]:
+        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return plain
+
+    def with_finding(self, finding: GateFinding) -> "GateResult":
+        return msgspec.structs.replace(
+            self, decision=max(self.decision, finding.decision), findings=(*self.findings, finding)
+        )
+
+
+def combined(results: Sequence[GateResult]) -> GateResult:
+    """One result for a file of several conversations: the worst, with all their findings."""
+    causes = dict.fromkeys(each.cause for each in results if each.cause)
+    return msgspec.structs.replace(
+        max(results, key=lambda each: each.decision),
+        fever=any(each.fever for each in results),
+        cause=" ".join(causes) or None,
+        findings=tuple(finding for each in results for finding in each.findings),
+        advice=tuple(finding for each in results for finding in each.advice),
+        dismissed=tuple(finding for each in results for finding in each.dismissed),
+        score=min((each.score for each in results if each.score is not None), default=None),
+        notes=tuple(dict.fromkeys(note for each in results for note in each.notes)),
+        audit=tuple(line for each in results for line in each.audit),
+    )

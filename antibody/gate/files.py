@@ -1,0 +1,102 @@
+"""The drafts in a file: text, Markdown, a Word document or conversations."""
+
+import re
+import sys
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from antibody.core.errors import AntibodyError
+from antibody.core.limits import MEGABYTE, Limits, over_limit
+from antibody.core.trace import Trace, new_trace
+from antibody.gate.inputs import draft_of
+from antibody.workspace.decoding import decode_text
+from antibody.workspace.workspace import Workspace
+
+STDIN = "-"
+
+_TEXT_SUFFIXES = frozenset({".txt", ".md", ".markdown"})
+_LOG_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".gz", ".zst"})
+_WORD_SUFFIXES = frozenset({".docx", ".docm", ".dotx"})
+_OPENS_AS_JSON = re.compile(r'[\s\[]*\{\s*"')
+_ZIP = b"PK\x03\x04"
+# Some of these decode as text, in which the words are encoded and no pattern would find them.
+_OTHER_FORMATS = {
+    b"%PDF-": "a PDF",
+    b"{\\rtf": "an RTF document",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office document",
+}
+
+ReadAs = Literal["text", "conversation"]
+
+
+@dataclass
+class Drafts:
+    traces: list[Trace] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def read_content(name: str, limits: Limits) -> bytes:
+    """Read once, so that what is checked is one version of the file."""
+    try:
+        if name == STDIN:
+            return _read_within_limit(sys.stdin.buffer, limits)
+        if Path(name).is_dir():
+            raise AntibodyError("It is a folder. Name the files in it.")
+        with Path(name).open("rb") as file:
+            return _read_within_limit(file, limits)
+    except FileNotFoundError:
+        raise AntibodyError("There is no such file. Check the path.") from None
+    except OSError as error:
+        raise AntibodyError(f"{error.strerror or error}.") from None
+
+
+def _read_within_limit(stream: BinaryIO, limits: Limits) -> bytes:
+    content = bytearray()
+    while chunk := stream.read(MEGABYTE):
+        content += chunk
+        if len(content) > limits.document_mb * MEGABYTE:
+            raise over_limit("It", "document_mb", limits.document_mb)
+    return bytes(content)
+
+
+def drafts_in(name: str, content: bytes, workspace: Workspace, read_as: ReadAs | None) -> Drafts:
+    """Raises AntibodyError if nothing in it can be read."""
+    suffix, limits = Path(name).suffix.lower(), workspace.limits
+    if read_as == "conversation" or (read_as is None and suffix in _LOG_SUFFIXES):
+        return _conversations(name, content, workspace)
+    for mark, kind in _OTHER_FORMATS.items():
+        if content.startswith(mark):
+            raise AntibodyError(f"It is {kind}. Save it as .docx or as text.")
+    if suffix in _WORD_SUFFIXES or content.startswith(_ZIP):
+        from antibody.gate.docx import docx_text
+
+        return Drafts([draft_of(docx_text(content, limits), name, limits)])
+    text = decode_text(content)
+    if "\0" in text or text.count("\ufffd") > max(8, len(text) // 20):
+        raise AntibodyError("It is not text. Save it as .docx, or as text in UTF-8.")
+    if read_as is None and suffix not in _TEXT_SUFFIXES and _OPENS_AS_JSON.match(text):
+        return _conversations(name, content, workspace)
+    return Drafts([draft_of(text, name, limits)])
+
+
+def _conversations(name: str, content: bytes, workspace: Workspace) -> Drafts:
+    from antibody.ingest.reading import ReadOptions, read_paths
+
+    drafts = Drafts()
+    with tempfile.TemporaryDirectory(prefix="antibody-") as folder:
+        copy = Path(folder) / f"draft{Path(name).suffix}"
+        copy.write_bytes(content)
+        options = ReadOptions.for_workspace(workspace)
+        for found in read_paths([str(copy)], workspace.limits, options):
+            if isinstance(found, Trace):
+                drafts.traces.append(new_trace(found.messages, name))
+            # An import can pass over a last line that was cut off. Here it may be the reply.
+            elif not found.warning or found.line is not None:
+                where = "" if found.line is None else f"line {found.line}: "
+                drafts.problems.append(where + found.message)
+    if not drafts.traces:
+        problem = drafts.problems[0] if drafts.problems else "found no conversation."
+        raise AntibodyError(f"{problem} If the file is the reply itself, use --as text.")
+    return drafts

@@ -1,0 +1,132 @@
+"""The gate: one long-lived object that decides, records, and then answers."""
+
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
+
+from msgspec import Struct
+
+from antibody.core.errors import AntibodyError
+from antibody.core.outcome import Subject
+from antibody.core.spending import Spending
+from antibody.core.text import well_formed
+from antibody.core.trace import Trace
+from antibody.gate.decision import Decision, GateFinding, GateResult
+from antibody.gate.inputs import draft_of, missing_reply
+from antibody.gate.live import LivePatterns, Loaded
+from antibody.gate.records import Recorder
+from antibody.gate.weighing import weigh
+from antibody.workspace.workspace import Workspace
+
+# Checks mostly wait on a service. With asyncio's few default threads, they would wait in line.
+_CHECKS_AT_ONCE = 128
+
+_NO_WATCHING_PATTERN = "No pattern is watching, so nothing could have stopped this reply."
+_HOW_TO_WATCH = "Set `status: watching` in a pattern's file. `antibody patterns` lists them."
+
+
+class Standing(Struct, frozen=True):
+    """Whether the gate is in a state to approve anything."""
+
+    watching: int
+    calibrating: int
+    problems: list[str]  # While there is one, every reply is at least held.
+    warnings: list[str]
+    fever: bool  # Of the latest check.
+    cause: str | None
+
+
+class Gate:
+    """Keep one for the life of your program. It is safe to share between threads.
+
+    Edits to patterns, sources, settings and verdicts take effect on the next check.
+    """
+
+    def __init__(
+        self,
+        workspace: str | os.PathLike[str] | Workspace | None = None,
+        *,
+        spending: Spending | None = None,
+    ) -> None:
+        self.workspace = (
+            workspace if isinstance(workspace, Workspace) else Workspace.open(workspace)
+        )
+        self._live = LivePatterns(self.workspace, spending or Spending())
+        self._recorder = Recorder()
+        self._threads = ThreadPoolExecutor(_CHECKS_AT_ONCE, "antibody-gate")
+        self._fever: str | None = None
+        self.standing()  # Load now, so that the first reply does not wait for it.
+
+    def check(self, text_or_messages: object, *, source: str = "gate") -> GateResult:
+        """Decide on a reply, or on the last reply of a conversation in any supported shape.
+
+        Input that cannot be read is held, not raised. `source` names it in the audit log.
+        """
+        source = well_formed(source)
+        with self._live.current() as loaded:
+            try:
+                trace = draft_of(text_or_messages, source, loaded.workspace.limits)
+            except AntibodyError as error:
+                return self.hold_unread(str(error), source=source)
+            result = self._decide(loaded, trace)
+            return self._recorder.record(loaded.workspace, result, trace.source, trace)
+
+    async def acheck(self, text_or_messages: object, *, source: str = "gate") -> GateResult:
+        """As `check`, without blocking the event loop."""
+        import asyncio
+
+        return await asyncio.wrap_future(
+            self._threads.submit(self.check, text_or_messages, source=source)
+        )
+
+    def hold_unread(self, reason: str, *, source: str) -> GateResult:
+        """Record that something was not approved because it could not be read."""
+        result = _held(GateFinding(kind="input", reason=well_formed(reason)))
+        return self._recorder.record(self.workspace, result, source, None)
+
+    def standing(self) -> Standing:
+        with self._live.current() as loaded:
+            patterns, cause = loaded.engine.patterns, self._fever
+            watching = sum(each.watching for each in patterns)
+            problems = [f"{each.reason} {each.fix or ''}".strip() for each in _obstacles(loaded)]
+            return Standing(
+                watching, len(patterns) - watching, problems, loaded.warnings, bool(cause), cause
+            )
+
+    def close(self) -> None:
+        """Let go of threads, connections and caches."""
+        self._threads.shutdown(wait=False)
+        self._live.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _decide(self, loaded: Loaded, trace: Trace) -> GateResult:
+        if reason := missing_reply(trace):
+            return _held(GateFinding(kind="input", reason=reason))
+        deadline = time.monotonic() + loaded.settings.deadline_seconds
+        outcomes = loaded.engine.check(Subject.latest_reply(trace), deadline)
+        result = weigh(
+            trace, zip(loaded.engine.patterns, outcomes, strict=True), self._live.judgments
+        )
+        self._fever = result.cause
+        for finding in _obstacles(loaded):
+            result = result.with_finding(finding)
+        return result
+
+
+def _held(finding: GateFinding) -> GateResult:
+    return GateResult(decision=Decision.HOLD_FOR_REVIEW, findings=(finding,))
+
+
+def _obstacles(loaded: Loaded) -> list[GateFinding]:
+    """A file that cannot be read may be the very pattern that would have blocked."""
+    if loaded.problems:
+        return [GateFinding(kind="workspace", reason=each) for each in loaded.problems]
+    if not any(each.watching for each in loaded.engine.patterns):
+        return [GateFinding(kind="unchecked", reason=_NO_WATCHING_PATTERN, fix=_HOW_TO_WATCH)]
+    return []

@@ -1,0 +1,66 @@
+"""What a caller hands to the gate, as a trace."""
+
+from collections.abc import Mapping
+
+from antibody.core.errors import AntibodyError
+from antibody.core.limits import MEGABYTE, Limits, over_limit
+from antibody.core.outcome import Subject
+from antibody.core.text import well_formed
+from antibody.core.trace import Message, Trace, new_trace
+
+_SHAPES = 'Give the reply as text, or as {"text": "…"}, or a conversation as {"messages": […]}.'
+# These show nothing and are not whitespace: zero-width characters, a BOM, a soft hyphen.
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u2060\ufeff\u00ad"))
+
+
+def draft_of(value: object, source: str, limits: Limits) -> Trace:
+    """Text is one assistant message. Raises AntibodyError for what holds no draft."""
+    if isinstance(value, Trace):
+        messages, source = value.messages, value.source
+    else:
+        messages = _messages(value)
+    if sum(len(each.content) for each in messages) > limits.conversation_mb * MEGABYTE:
+        raise over_limit("The draft", "conversation_mb", limits.conversation_mb)
+    return new_trace(messages, source)
+
+
+def missing_reply(trace: Trace) -> str | None:
+    """Why there is nothing to check. Every pattern would pass it, and that is no approval."""
+    replies = [each.content for _, each in Subject.latest_reply(trace).messages()]
+    if any(each.translate(_INVISIBLE).strip() for each in replies):
+        return None
+    if replies:
+        return "The reply is empty, so there was nothing to check."
+    return "No assistant message follows the last user message, so there was nothing to check."
+
+
+def _messages(value: object) -> list[Message]:
+    if isinstance(value, str):
+        return [Message("assistant", well_formed(value))]
+    if value is None or isinstance(value, bytes | int | float):
+        raise AntibodyError(
+            f"There is no draft in a value of type {type(value).__name__}. {_SHAPES}"
+        )
+    if isinstance(value, Mapping) and "role" not in value and _has_text(value):
+        return _text_in_context(value)
+    from antibody.importers.messages import read_messages
+
+    if isinstance(value, Mapping) and not value:
+        raise AntibodyError(f"There is no draft here. {_SHAPES}")
+    return read_messages(value)
+
+
+def _has_text(body: Mapping[str, object]) -> bool:
+    # In OpenAI's Responses API, `text` is an object of format settings.
+    return isinstance(body.get("text"), str) or body.keys() == {"text"}
+
+
+def _text_in_context(body: Mapping[str, object]) -> list[Message]:
+    """With both, the messages lead up to the text, and may or may not end with it."""
+    if not isinstance(text := body["text"], str):
+        raise AntibodyError(f'"text" must be a string. {_SHAPES}')
+    [reply] = _messages(text)
+    context = _messages(body["messages"]) if body.get("messages") else []
+    if context and (context[-1].role, context[-1].content) == (reply.role, reply.content):
+        return context
+    return [*context, reply]

@@ -1,0 +1,132 @@
+"""A workspace's patterns and verdicts, kept ready and reloaded when their files change."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from antibody.checkers.base import Checker
+from antibody.core.errors import AntibodyError
+from antibody.core.judgments import Judgments
+from antibody.core.pattern import Pattern
+from antibody.core.spending import Spending
+from antibody.core.text import well_formed
+from antibody.engine.engine import Engine
+from antibody.engine.patterns import load_patterns
+from antibody.gate.breaker import Breaker, Guarded
+from antibody.gate.records import explain
+from antibody.gate.settings import GateSettings
+from antibody.workspace.registry import Patterns
+from antibody.workspace.workspace import Workspace
+
+# It can hold thousands of files. They are only ever replaced whole, which changes the folder.
+_STAMPED_AS_A_FOLDER = "corpus"
+
+
+@dataclass
+class Loaded:
+    workspace: Workspace
+    settings: GateSettings
+    engine: Engine
+    problems: list[str]
+    warnings: list[str]
+    stamp: object
+    users: int = 0
+
+
+class LivePatterns:
+    def __init__(self, workspace: Workspace, spending: Spending) -> None:
+        self._workspace = workspace
+        self._settings = workspace.config.section("gate", GateSettings)
+        self._spending = spending
+        self._lock = threading.Lock()
+        self._breakers: dict[object, Breaker] = {}
+        self._loaded: Loaded | None = None
+        self._judgments: tuple[object, Judgments] | None = None
+
+    @contextmanager
+    def current(self) -> Iterator[Loaded]:
+        """What is on disk now. An engine that is replaced stays open until its checks end."""
+        with self._lock:
+            stamp = _stamp(self._workspace.root)  # Before loading, so that no edit slips between.
+            if self._loaded is None or self._loaded.stamp != stamp:
+                self._replace(self._load(stamp))
+            loaded = self._loaded
+            assert loaded is not None
+            loaded.users += 1
+        try:
+            yield loaded
+        finally:
+            with self._lock:
+                loaded.users -= 1
+                self._close_if_unused(loaded)
+
+    def judgments(self) -> Judgments:
+        verdicts = self._workspace.verdicts
+        try:
+            stamp, known = verdicts.stamp(), self._judgments
+            if known is None or known[0] != stamp:
+                known = self._judgments = stamp, verdicts.judgments()
+        except OSError:
+            return Judgments([])  # Verdicts only ever release a draft, so none is the safe side.
+        return known[1]
+
+    def close(self) -> None:
+        with self._lock:
+            self._replace(None)
+
+    def _replace(self, loaded: Loaded | None) -> None:
+        previous, self._loaded = self._loaded, loaded
+        if previous:
+            self._close_if_unused(previous)
+
+    def _close_if_unused(self, loaded: Loaded) -> None:
+        if loaded is not self._loaded and not loaded.users:
+            loaded.engine.close()
+
+    def _load(self, stamp: object) -> Loaded:
+        problems = []
+        try:
+            workspace = Workspace(self._workspace.root)
+            self._settings = workspace.config.section("gate", GateSettings)
+            self._workspace = workspace
+        except AntibodyError as error:  # The last good settings still let patterns block.
+            problems.append(str(error))
+        try:
+            patterns = load_patterns(self._workspace)
+        except OSError as error:
+            patterns, stamp = Patterns(problems=[f"Cannot read a pattern: {explain(error)}"]), None
+        engine = Engine(self._workspace, patterns.active, self._spending, wrap=self._guard)
+        problems = [well_formed(each) for each in problems + patterns.problems]
+        return Loaded(self._workspace, self._settings, engine, problems, patterns.warnings, stamp)
+
+    def _guard(self, pattern: Pattern, checker: Checker) -> Checker:
+        """A breaker outlives a reload: editing one pattern does not mend another's service."""
+        settings = self._settings
+        fresh = Breaker(settings.breaker_failures, settings.breaker_seconds)
+        key = pattern.ref, pattern.checker_hash, settings
+        return Guarded(checker, self._breakers.setdefault(key, fresh))
+
+
+def _stamp(root: Path) -> list[tuple[object, ...]]:
+    stamps: list[tuple[object, ...]] = []
+    with suppress(OSError):
+        stamps.append(_file_stamp("config.json", (root / "config.json").stat()))
+    _stamp_folder(root / "registry", stamps)
+    _stamp_folder(root / "sources", stamps, shallow=_STAMPED_AS_A_FOLDER)
+    return stamps
+
+
+def _stamp_folder(folder: Path | str, stamps: list[tuple[object, ...]], shallow: str = "") -> None:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                stamps.append(_file_stamp(entry.path, entry.stat()))
+                if entry.name != shallow and entry.is_dir(follow_symlinks=False):
+                    _stamp_folder(entry.path, stamps)
+
+
+def _file_stamp(name: str, status: os.stat_result) -> tuple[object, ...]:
+    return name, status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino

@@ -1,0 +1,63 @@
+"""Gating files, and running the step that sends them only if what was approved is still there."""
+
+import subprocess
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from antibody.core.errors import AntibodyError
+from antibody.core.text import from_os
+from antibody.gate.decision import GateResult, combined
+from antibody.gate.files import STDIN, ReadAs, drafts_in, read_content
+from antibody.gate.gate import Gate
+
+_STDERR = 2
+
+
+@dataclass(frozen=True)
+class GatedFile:
+    name: str  # As it was given.
+    result: GateResult
+    digest: bytes = b""
+    piped: bytes | None = None  # What came from a pipe, which cannot be read a second time.
+
+
+def check_file(gate: Gate, name: str, read_as: ReadAs | None = None) -> GatedFile:
+    source = "stdin" if name == STDIN else from_os(name)
+    try:
+        content = read_content(name, gate.workspace.limits)
+        drafts = drafts_in(source, content, gate.workspace, read_as)
+    except (AntibodyError, OSError) as error:
+        return GatedFile(name, gate.hold_unread(f"Cannot read {source}: {error}", source=source))
+    results = [gate.check(trace) for trace in drafts.traces]
+    results += [
+        gate.hold_unread(f"Cannot read all of {source}: {problem}", source=source)
+        for problem in drafts.problems
+    ]
+    piped = content if name == STDIN or not Path(name).is_file() else None
+    return GatedFile(name, combined(results), sha256(content).digest(), piped)
+
+
+def confirm_unchanged(gate: Gate, file: GatedFile) -> GatedFile:
+    """An approval is of the bytes that were read. A slow check leaves time to save others."""
+    if not file.result.approved or file.piped is not None:
+        return file
+    try:
+        if sha256(read_content(file.name, gate.workspace.limits)).digest() == file.digest:
+            return file
+    except AntibodyError:
+        pass
+    source = from_os(file.name)
+    held = gate.hold_unread(f"{source} changed while it was being checked.", source=source)
+    return GatedFile(file.name, combined([file.result, held]))
+
+
+def submit(command: str, files: list[GatedFile], *, keep_stdout: bool) -> int:
+    """Run the user's own shell command. No name or text is ever spliced into it.
+
+    A draft that came on standard input is passed on the same way. `keep_stdout` sends the
+    command's output to standard error.
+    """
+    piped = next((each.piped for each in files if each.name == STDIN), None)
+    stdout = _STDERR if keep_stdout else None
+    return subprocess.run(command, shell=True, input=piped, stdout=stdout, check=False).returncode

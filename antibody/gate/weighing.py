@@ -1,0 +1,89 @@
+"""From each pattern's outcome to one decision. Nothing here does I/O."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from antibody.core.judgments import Judgments
+from antibody.core.outcome import Obstacle, Outcome
+from antibody.core.pattern import Pattern
+from antibody.core.trace import Trace
+from antibody.gate.decision import Check, Decision, GateFinding, GateResult, worst
+
+
+def weigh(
+    trace: Trace, outcomes: Iterable[tuple[Pattern, Outcome]], judgments: Callable[[], Judgments]
+) -> GateResult:
+    """`judgments` is called only if there is something for a person to have dismissed."""
+    findings: list[GateFinding] = []
+    advice: list[GateFinding] = []
+    dismissed: list[GateFinding] = []
+    checks = []
+    for pattern, outcome in outcomes:
+        checks.append(_check(pattern, outcome))
+        if outcome.passed:
+            continue
+        # The ruling is on these exact words, so it also stands in for a check that had no answer.
+        if judgments().state(trace.ref, pattern, len(trace.messages)) == "dismissed":
+            dismissed += _findings(trace, pattern, outcome)
+        else:
+            (findings if pattern.watching else advice).extend(_findings(trace, pattern, outcome))
+    findings.sort(key=lambda each: each.decision, reverse=True)
+    outages = dict.fromkeys(each.reason for each in findings if each.kind == "outage")
+    details: list[dict[str, Any]] = [each.details for each in checks if each.details]
+    return GateResult(
+        decision=worst(each.decision for each in findings),
+        fever=bool(outages),
+        cause=" ".join(outages) or None,
+        findings=tuple(findings),
+        advice=tuple(advice),
+        dismissed=tuple(dismissed),
+        score=min(
+            (each["score"] for each in details if each.get("score") is not None), default=None
+        ),
+        notes=tuple(dict.fromkeys(note for each in details for note in each.get("notes", ()))),
+        trace=trace.id,
+        checks=tuple(checks),
+    )
+
+
+def _findings(trace: Trace, pattern: Pattern, outcome: Outcome) -> Iterator[GateFinding]:
+    for each in outcome.findings:
+        blocks = pattern.action == each.action == "block"
+        yield GateFinding(
+            pattern=pattern.id,
+            name=pattern.name,
+            uid=pattern.uid,
+            decision=Decision.BLOCK if blocks else Decision.HOLD_FOR_REVIEW,
+            kind="hit",
+            quote=each.quote,
+            reason=each.reason,
+            fix=each.fix,
+            trace=trace.id,
+            line=each.line,
+            start=each.start,
+            end=each.end,
+            evidence=each.evidence,
+        )
+    if gap := outcome.unchecked:
+        yield GateFinding(
+            pattern=pattern.id,
+            name=pattern.name,
+            uid=pattern.uid,
+            kind="outage" if gap.obstacle is Obstacle.OUTAGE else "unchecked",
+            reason=gap.cause,
+            trace=trace.id,
+        )
+
+
+def _check(pattern: Pattern, outcome: Outcome) -> Check:
+    return Check(
+        pattern=pattern.id,
+        name=pattern.name,
+        uid=pattern.uid,
+        status=pattern.status,
+        action=pattern.action,
+        type=pattern.checker_type,
+        version=pattern.checker_hash,
+        result="hit" if outcome.hit else "pass" if outcome.passed else "unchecked",
+        details=outcome.details,
+    )

@@ -1,0 +1,1 @@
+"""`antibody serve`: the gate, Verify and Ask over HTTP, and a page for all three."""

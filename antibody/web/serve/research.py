@@ -1,0 +1,100 @@
+"""The routes behind the Verify and Ask tabs."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from antibody.ask.job import ask
+from antibody.core.outcome import Obstacle
+from antibody.core.spending import CallMode, Spending
+from antibody.llm.request import ModelError
+from antibody.sources.verify import Verifier
+from antibody.web.messages import HttpError, error_response, json_response, read_query
+from antibody.web.serve.allowance import DailyCap, RateLimit, ServeSettings
+from antibody.web.serve.requests import read_json
+from antibody.workspace.workspace import Workspace
+
+Question = Annotated[str, Meta(max_length=2000)]
+
+
+class VerifyBody(Struct, forbid_unknown_fields=True):
+    citation: str | None = None
+    quote: str | None = None
+    source: str | None = None
+
+
+class AskBody(Struct, forbid_unknown_fields=True):
+    question: Question
+
+
+class AskQuery(Struct):
+    q: Question
+
+
+class Research:
+    def __init__(self, workspace: Workspace, announce: Callable[[str], None]) -> None:
+        settings = workspace.config.section("serve", ServeSettings)
+        self._workspace = workspace
+        self._announce = announce
+        self._verifier = Verifier(workspace)
+        self._rate = RateLimit(settings.asks_per_minute)
+        self._cap = DailyCap(workspace, settings)
+        # Paid questions take turns, so that each sees what the last one spent. They wait here,
+        # where waiting ties up no thread.
+        self._paid_turn = asyncio.Lock()
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/v1/verify", self._verify, methods=["POST"]),
+            Route("/v1/ask", self._ask, methods=["GET", "POST"]),
+        ]
+
+    async def _verify(self, request: Request) -> Response:
+        match await read_json(request, VerifyBody):
+            case VerifyBody(citation=str(citation), quote=None, source=None):
+                cases = await run_in_threadpool(self._verifier.citation, citation)
+                return json_response({"results": cases})
+            case VerifyBody(citation=None, quote=str(quote), source=str(source)):
+                result = await run_in_threadpool(self._verifier.quote, quote, source)
+                return json_response({"results": [result]})
+        raise HttpError(400, 'Send {"citation": "…"}, or {"quote": "…", "source": "…"}.')
+
+    async def _ask(self, request: Request) -> Response:
+        """GET is what a shared link does, so it never reaches a model. POST may."""
+        if request.method != "POST":
+            question = read_query(request, AskQuery).q
+        else:
+            question = (await read_json(request, AskBody)).question
+        if wait := self._rate.seconds_to_wait(request.client.host if request.client else ""):
+            refusal = error_response(
+                f"Too many questions in a minute. Ask again in {wait} s, "
+                "or raise serve.asks_per_minute in config.json and restart.",
+                429,
+            )
+            refusal.headers["Retry-After"] = str(wait)
+            return refusal
+        free = Spending(CallMode.CACHED)
+        answer = await run_in_threadpool(ask, self._workspace, question, spending=free)
+        if request.method != "POST" or not answer.uncached:
+            return json_response(answer)
+        async with self._paid_turn:
+            return await run_in_threadpool(self._ask_model, question)
+
+    def _ask_model(self, question: str) -> Response:
+        with self._cap.spending() as spending:
+            spending.announce = self._announce
+            try:
+                answer = ask(self._workspace, question, spending=spending)
+            except ModelError as error:
+                if error.obstacle is Obstacle.BUDGET:
+                    raise HttpError(429, self._cap.too_little_left()) from None
+                raise HttpError(502, str(error)) from None
+        if answer.uncached:
+            raise HttpError(429, self._cap.refusal() or self._cap.too_little_left())
+        return json_response(answer)

@@ -1,0 +1,64 @@
+// What the three tabs share: sending a form, and showing only the answer to its latest question.
+
+import { queryString } from "../shared/api.js";
+import { fill, h } from "../shared/dom.js";
+
+export const byId = (id) => document.getElementById(id);
+
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+/** Returns `show(work)`, which fills the tab's result with what `work()` resolves to. */
+export function connect(name, busyText, submit) {
+  const [form, output] = [byId(`${name}-form`), byId(`${name}-result`)];
+  const button = form.querySelector("button");
+  let turn = 0;
+
+  async function show(work) {
+    const mine = ++turn;
+    button.disabled = true;
+    fill(output, h("p", { class: "muted" }, busyText));
+    const shown = await work().catch(failure);
+    if (mine !== turn) return;
+    button.disabled = false;
+    fill(output, shown);
+  }
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (!button.disabled) show(submit);
+  });
+  form.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+  });
+  // A verdict must never stand beside words that it was not about.
+  form.addEventListener("input", () => {
+    turn++;
+    button.disabled = false;
+    if (!output.firstChild || output.querySelector(".stale")) return;
+    output.prepend(h("p", { class: "stale notice" }, "Edited since. What follows is about the earlier text."));
+    output.querySelector(":scope > p.muted")?.remove();
+    if (output.children.length === 1) fill(output);
+  });
+  return show;
+}
+
+export function failure(error) {
+  if (error.status !== 401) return h("p", { class: "notice bad" }, error.message);
+  byId("token-form").hidden = false;
+  return null;
+}
+
+/** Puts the question in the address bar, and returns a button that copies that link. */
+export function share(parameters) {
+  const address = new URL(`/?${queryString(parameters)}`, location.href);
+  history.replaceState(null, "", address);
+  async function copy({ target }) {
+    try {
+      await navigator.clipboard.writeText(address.href);
+      target.textContent = "Link copied";
+    } catch {
+      target.replaceWith(h("a", { href: address.href, class: "small" }, "Link to this"));
+    }
+  }
+  return h("button", { type: "button", class: "quiet small", onclick: copy }, "Copy link");
+}

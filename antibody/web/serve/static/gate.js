@@ -1,0 +1,99 @@
+// The Gate tab: the decision beside the service's score, then the draft with its verdicts.
+
+import { post } from "../shared/api.js";
+import { h } from "../shared/dom.js";
+import { refreshBanners } from "./banners.js";
+import { byId, connect, counted } from "./forms.js";
+import { DECISIONS, markedText } from "./marks.js";
+
+const CASE_STATUS = {
+  found: "On the trusted list",
+  mismatch: "Miscited",
+  fabricated: "Fabricated",
+  misstated: "Holding misstated",
+  not_in_corpus: "On neither list",
+  doubtful: "Doubtful",
+};
+
+connect("gate", "Checking…", async () => {
+  const text = byId("draft").value;
+  const result = await post("/v1/gate", { text });
+  refreshBanners();
+  return [summary(result), h("div", { class: "columns" }, reasons(result), draft(text, result))];
+});
+
+function summary(result) {
+  const { tone, label } = DECISIONS[result.decision];
+  const count = result.findings.length;
+  const services = result.checks.map((check) => check.details).filter((details) => details?.service);
+  return h(
+    "div",
+    { class: "tiles" },
+    tile({ id: "decision", class: `tile ${tone}` }, "antibody's decision", label,
+      count ? `${counted(count, "finding")}. Do not send this yet.` : "No watching pattern stands against it."),
+    services.map(scoreTile),
+  );
+}
+
+function scoreTile({ service, score, accuracy }) {
+  const attributes = { class: "tile score" };
+  const title = `${service} score`;
+  if (accuracy === "unavailable") return tile(attributes, title, "No answer", "The service is out.");
+  if (accuracy === "not_scored") return tile(attributes, title, "Not scored", "It did not check this text.");
+  return tile(attributes, title, score === null ? "None given" : `${score} / 100`, "A signal, never a decision.");
+}
+
+function tile(attributes, title, value, caption) {
+  const small = (text) => h("span", { class: "small" }, text);
+  return h("div", attributes, small(title), h("strong", null, value), small(caption));
+}
+
+function casesOf(result) {
+  const deciding = result.checks.filter((check) => check.status === "watching");
+  return deciding.flatMap((check) => check.details?.cases ?? []);
+}
+
+function draft(text, result) {
+  // A case that is not approved has a finding of its own, unless a person dismissed that.
+  const cases = casesOf(result);
+  const asMark = (tone) => (each) => ({ ...each, tone: tone ?? DECISIONS[each.decision].tone });
+  const repeats = cases.filter((each) => each.decision === "APPROVE" || result.decision !== "APPROVE");
+  const marks = [
+    ...[...result.findings, ...repeats].map(asMark()),
+    ...[...result.advice, ...result.dismissed].map(asMark("info")),
+  ];
+  return h("div", { class: "card stack tight" }, h("h2", null, "The draft"), markedText(text, marks));
+}
+
+function reasons(result) {
+  const passed = casesOf(result).filter((each) => each.decision === "APPROVE");
+  const authorities = [...new Set(passed.map((each) => each.authority).filter(Boolean))];
+  return h(
+    "div",
+    { class: "stack tight" },
+    result.findings.map((each) => findingCard(each, DECISIONS[each.decision], result)),
+    result.advice.map((each) => findingCard(each, { tone: "info", label: "Advice" }, result)),
+    result.dismissed.map((each) => findingCard(each, { tone: "info", label: "Dismissed by a person" }, result)),
+    authorities.map((name) =>
+      h("article", { class: "card edged ok stack tight" },
+        h("div", null, h("span", { class: "badge ok" }, CASE_STATUS.found)), h("p", null, name))),
+    result.notes.map((note) => h("p", { class: "small muted" }, note)),
+    result.findings.some((each) => each.pattern) &&
+      h("p", { class: "small muted" }, "To rule on draft ", h("code", null, result.trace), ", run ", h("code", null, "antibody review"), "."),
+  );
+}
+
+function findingCard(finding, { tone, label }, result) {
+  const about = casesOf(result).find((each) => each.start === finding.start && each.reason === finding.reason);
+  return h(
+    "article",
+    { class: `card edged ${tone} finding stack tight` },
+    h("div", { class: "row" },
+      h("span", { class: `badge ${tone}` }, label),
+      about && h("strong", { class: "small" }, CASE_STATUS[about.status]),
+      finding.pattern && h("span", { class: "small muted" }, `${finding.pattern} ${finding.name}`)),
+    finding.quote && h("blockquote", { class: "clamped", dir: "auto" }, finding.quote),
+    h("p", null, finding.reason),
+    finding.fix && h("p", { class: "fix notice ok" }, h("strong", null, "Fix: "), finding.fix),
+  );
+}

@@ -1,0 +1,3 @@
+from tests.support.gating import guarded, service
+
+__all__ = ["guarded", "service"]
