@@ -169,7 +169,7 @@ class Preview(Struct, frozen=True):
 
 
 class Indexing(Struct, frozen=True):
-    stage: Literal["reading", "checking", "done"]
+    stage: Literal["reading", "checking", "words", "done"]  # "words" builds the search index.
     done: int
     total: int
     problems: tuple[str, ...] = ()  # Files that cannot be read, for the reviewer to see.

@@ -72,8 +72,12 @@ def proportion(successes: int, trials: int) -> Interval:
     )
 
 
-def estimate(hits: Stratum, passes: Stratum) -> Estimate:
-    """Precision, TPR and TNR describe the checker, on traces like these. `rate` describes these."""
+def estimate(hits: Stratum, passes: Stratum, aside_bad: int = 0, aside_ok: int = 0) -> Estimate:
+    """Precision, TPR and TNR describe the checker, on traces like those in the two strata.
+
+    The traces set aside were labelled but not drawn at random. They are in neither stratum and say
+    nothing about any other trace, but `rate` is of all traces, so there each counts as itself.
+    """
     precision = proportion(hits.bad, hits.labels) if hits.size and not hits.labels_needed else None
     total = hits.size + passes.size
     if hits.labels_needed or passes.labels_needed or not total:
@@ -90,12 +94,14 @@ def estimate(hits: Stratum, passes: Stratum) -> Estimate:
 
     bad = hits.likely_bad + passes.likely_bad
     tpr = tnr = None
-    if hits.bad or passes.bad:
+    if hits.size and passes.size and (hits.bad or passes.bad):
         tpr = _spread(hits.likely_bad / bad, caught / (caught + missed))
-    if hits.ok or passes.ok:
+    if hits.size and passes.size and (hits.ok or passes.ok):
         fine = passes.size - passes.likely_bad
         tnr = _spread(fine / (total - bad), cleared / (cleared + false_alarms))
-    rate = _spread(bad / total, (hits.bad + passes.bad + unseen) / total)
+    everything = total + aside_bad + aside_ok
+    seen = aside_bad + hits.bad + passes.bad
+    rate = _spread((aside_bad + bad) / everything, (seen + unseen) / everything)
     return Estimate(precision, tpr, tnr, rate)
 
 

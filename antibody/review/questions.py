@@ -1,0 +1,200 @@
+"""The questions that a reviewer is asked: does this trace have this pattern's mistake?"""
+
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+
+import msgspec
+
+from antibody.calibrate.advice import Bar
+from antibody.calibrate.labels import current_version
+from antibody.calibrate.measure import Measurement
+from antibody.core.outcome import Finding
+from antibody.core.pattern import Pattern
+from antibody.core.trace import Trace, TraceRef
+from antibody.review.answers import AnswerBook
+from antibody.review.index import Shelf
+from antibody.review.snapshot import Snapshot
+from antibody.review.views import Item, PatternTag, Question, Why
+
+# Fixed in advance: stopping as soon as the figures looked good would flatter them.
+_HIT_ANSWERS = 20
+_SPOT_CHECKS = 10
+_HITS_PER_SPOT_CHECK = 2
+
+
+class _Stopped(msgspec.Struct):
+    """One finding in a draft's `meta.gate`. A check that was left unchecked has no place."""
+
+    pattern: str
+    uid: str | None = None
+    reason: str = ""
+    line: int | None = None
+    start: int | None = None
+    end: int | None = None
+
+
+class _GateRecord(msgspec.Struct):
+    at: str = ""
+    findings: list[_Stopped] = []
+
+
+class Questions:
+    def __init__(self, snapshot: Snapshot, shelf: Shelf, book: AnswerBook) -> None:
+        self.snapshot = snapshot
+        self.shelf = shelf
+        self._book = book
+        self._judgments = snapshot.judgments
+        self._measured: dict[str, Measurement] = {}
+
+    @property
+    def calibrating(self) -> list[Pattern]:
+        return [each for each in self.snapshot.patterns.active if not each.watching]
+
+    def measured(self, pattern: Pattern) -> Measurement:
+        if pattern.ref not in self._measured:
+            answers, labelled = self._book.answers(pattern, self.shelf), self.snapshot.labelled
+            self._measured[pattern.ref] = Measurement(
+                pattern, answers, self._judgments, labelled.values()
+            )
+        return self._measured[pattern.ref]
+
+    @cached_property
+    def urgent(self) -> list[Item]:
+        """Drafts that the gate stopped, newest first; then rechecks; then suggestions."""
+        items = [*self._drafts(), *self._rechecks(), *self._suggestions()]
+        first = {item.key: item for item in reversed(items)}
+        return [item for item in items if first[item.key] is item]
+
+    def wanted(self, pattern: Pattern) -> tuple[int, int]:
+        """How many more hits and passes to ask about before the pattern has had its share."""
+        measured = self.measured(pattern)
+        hits = max(_HIT_ANSWERS, Bar.of(self.snapshot.workspace).min_hit_labels)
+        return (
+            max(0, min(measured.open_hits, hits - measured.hits.labels)),
+            max(0, min(measured.open_passes, _SPOT_CHECKS - measured.passes.labels)),
+        )
+
+    def drawn(self, pattern: Pattern, skipped: Container[str]) -> Iterator[tuple[Item, bool]]:
+        """Hits in random order with spot checks mixed in, and whether each is still `wanted`."""
+        found, measured = self._book.of(pattern), self.measured(pattern)
+        answered = {each.trace.id for each in measured.labelled if each.use != "overall"}
+        taken = {item.key for item in self.urgent}
+
+        def draw(ids: Iterator[str], why: Why) -> Iterator[Item]:
+            for identifier in ids:
+                key = f"{identifier} {pattern.ref}"
+                if not (identifier in answered or identifier in skipped or key in skipped):
+                    item = _item(identifier, pattern, why, self._book.finding(pattern, identifier))
+                    if key not in taken:
+                        yield item
+
+        hits = draw((found.hits & self.shelf.sent).shuffled(pattern.ref), "question")
+        passes = draw((found.passes & self.shelf.sent).shuffled(pattern.ref), "spot-check")
+        on_hits, on_passes = measured.hits.labels, measured.passes.labels
+        more_hits, more_passes = self.wanted(pattern)
+        while True:
+            wanted = more_hits > 0 or more_passes > 0
+            spot_check = on_hits >= _HITS_PER_SPOT_CHECK * (on_passes + 1)
+            if wanted:
+                spot_check = more_passes > 0 and (spot_check or more_hits <= 0)
+            item = next(passes if spot_check else hits, None)
+            if item is None and wanted:
+                more_hits, more_passes = (more_hits, 0) if spot_check else (0, more_passes)
+                continue
+            item = item or next(hits if spot_check else passes, None)
+            if item is None:
+                return
+            if item.why == "spot-check":
+                on_passes, more_passes = on_passes + 1, more_passes - 1
+            else:
+                on_hits, more_hits = on_hits + 1, more_hits - 1
+            yield item, wanted
+
+    def about(self, trace: Trace, drawn: Mapping[str, Question]) -> list[Question]:
+        """What is open on one trace. `drawn` has the questions that the queue drew, by pattern.
+
+        Any other hit was not come upon at random, so its `why` is `search`.
+        """
+        asked = [item.question for item in self.urgent if item.trace == trace.id and item.question]
+        ref = trace.ref
+        for pattern in self.snapshot.patterns.active:
+            finding = self._book.finding(pattern, trace.id)
+            listed = any(each.pattern.ref == pattern.ref for each in asked)
+            if listed or not self._is_open(ref, pattern, finding):
+                continue
+            if pattern.ref in drawn and drawn[pattern.ref].finding == finding:
+                asked.append(drawn[pattern.ref])
+            elif finding:
+                asked.append(Question(PatternTag.of(pattern), "search", finding))
+        return asked
+
+    def waiting(self) -> int:
+        """How many questions the queue holds, not counting spot checks."""
+        picked = [item for item in self.urgent if item.question]
+        total = len(picked)
+        for pattern in self.calibrating:
+            hits = self._book.of(pattern).hits & self.shelf.sent
+            twice = sum(i.trace in hits and i.key == f"{i.trace} {pattern.ref}" for i in picked)
+            total += self.measured(pattern).open_hits - twice
+        return total
+
+    def has_seen_all(self, pattern: Pattern) -> bool:
+        if self.shelf.stamp != self.snapshot.workspace.traces.stamp():
+            return False
+        return not pattern.active or not len(self._book.of(pattern).unseen(self.shelf.sent))
+
+    def _is_open(self, trace: TraceRef, pattern: Pattern, finding: Finding | None) -> bool:
+        line = finding.line if finding else None
+        ruled = self._judgments.ruling(trace, pattern, line)
+        return not ruled and not self._judgments.is_example(trace, pattern, line)
+
+    def _drafts(self) -> Iterator[Item]:
+        drafts = [(_gate_record(t), t) for t in map(self.snapshot.readable, self.shelf.drafts) if t]
+        for record, trace in sorted(drafts, key=lambda each: each[0].at, reverse=True):
+            named = [(self.snapshot.pattern_named(f.pattern, f.uid), f) for f in record.findings]
+            live = [(pattern, stopped) for pattern, stopped in named if pattern and pattern.active]
+            for pattern, stopped in live:
+                finding = _finding(trace, stopped)
+                if self._is_open(trace.ref, pattern, finding):
+                    yield _item(trace.id, pattern, "draft", finding, stopped.reason)
+            if not live and trace.id not in self.snapshot.read:
+                yield Item(trace.id, "draft")
+
+    def _rechecks(self) -> Iterator[Item]:
+        """The reviewer may have missed what the pattern saw, and until asked it fails a scan."""
+        for pattern in self.snapshot.patterns.active:
+            for each in self.measured(pattern).labelled if pattern.watching else ():
+                if each.outcome.hit and each.use == "overall":
+                    yield _item(each.trace.id, pattern, "recheck", each.outcome.findings[0])
+
+    def _suggestions(self) -> Iterator[Item]:
+        for each in self.snapshot.suggestions:
+            pattern = self.snapshot.pattern_named(each.fm, each.fm_uid)
+            trace = current_version(self.snapshot.workspace.traces, each.trace)
+            if not pattern or pattern.status == "retired" or not trace:
+                continue
+            finding = self._book.finding(pattern, trace.id)
+            in_the_draw = each.from_scan and finding and not pattern.watching
+            if not in_the_draw and not self._judgments.ruling(trace.ref, pattern):
+                reason = f"{each.by}: {each.reason}" if each.by and each.reason else each.reason
+                yield _item(trace.id, pattern, "suggestion", finding, reason)
+
+
+def _item(
+    trace: str, pattern: Pattern, why: Why, finding: Finding | None, reason: str = ""
+) -> Item:
+    return Item(trace, why, Question(PatternTag.of(pattern), why, finding, reason))
+
+
+def _gate_record(trace: Trace) -> _GateRecord:
+    with suppress(msgspec.ValidationError):
+        return msgspec.convert(trace.meta.get("gate"), _GateRecord)
+    return _GateRecord()
+
+
+def _finding(trace: Trace, stopped: _Stopped) -> Finding | None:
+    line, start, end = stopped.line, stopped.start, stopped.end
+    if line is None or start is None or end is None or not 1 <= line <= len(trace.messages):
+        return None
+    return Finding(line, start, end, trace.messages[line - 1].content[start:end], stopped.reason)

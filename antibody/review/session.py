@@ -1,0 +1,232 @@
+"""One reviewer's long-lived view of a workspace."""
+
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from hashlib import sha256
+from itertools import islice
+from typing import Any, Self
+
+from msgspec import structs
+
+from antibody.calibrate.report import Dispute
+from antibody.core.errors import AntibodyError, FieldError, not_one_of
+from antibody.core.pattern import Pattern
+from antibody.core.progress import Progress, no_progress
+from antibody.core.verdict import Span, Verdict
+from antibody.review import order as ordering
+from antibody.review import overview, pattern_views, recording, search, views
+from antibody.review.index import prompt_hash
+from antibody.review.indexer import Indexer
+from antibody.review.questions import Questions
+from antibody.review.reading import Reader
+from antibody.review.snapshot import Snapshot, Snapshots
+from antibody.workspace.scans import recent_scans
+from antibody.workspace.workspace import Workspace
+
+
+class Session:
+    """Safe to share between threads. Every call sees the files as they are, and none calls a model.
+
+    A call first brings the index up to date, unless `start` has moved that to the background.
+    """
+
+    def __init__(self, workspace: Workspace, progress: Progress = no_progress) -> None:
+        self.workspace = workspace
+        self.reviewer = workspace.verdicts.reviewer()
+        self._snapshots = Snapshots(workspace, self.reviewer)
+        self._indexer = Indexer(workspace, progress)
+        self._reader = Reader(partial(search.holding, self._indexer))
+        self._drawn: dict[str, dict[str, views.Question]] = {}  # By trace, then by pattern.
+        self._lock = threading.RLock()
+
+    def start(self) -> None:
+        """Index in the background from now on. Until that is done, answers cover what it has."""
+        with self._lock:
+            self._indexer.start()
+            self._indexer.follow(self._snapshots.get().patterns.active)
+
+    def close(self) -> None:
+        self._indexer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def revision(self) -> str:
+        """Changes after an import, a pull, or a verdict from anywhere."""
+        return sha256(ascii(self._snapshots.stamp()).encode()).hexdigest()[:16]
+
+    def indexing(self) -> views.Indexing:
+        with self._current() as snapshot:
+            status, shelf = self._indexer.status, self._indexer.shelf
+            problems = (*snapshot.problems, *shelf.problems, *status.problems)
+            return structs.replace(status, problems=problems)
+
+    def next_items(
+        self,
+        order: str = "diverse",
+        limit: int = 1,
+        skipped: Iterable[str] = (),
+        pattern: str | None = None,
+    ) -> list[views.Item]:
+        """`skipped` holds trace ids and item keys. With `pattern`, only its questions come."""
+        chosen = next((each for each in views.ORDERS if each == order), None)
+        if chosen is None:
+            raise FieldError("order", not_one_of(order, views.ORDERS))
+        passed_over = frozenset(skipped)
+        with self._current() as snapshot:
+            questions = self._questions(snapshot)
+            if pattern is None:
+                reading = self._reader.items(snapshot, questions.shelf, chosen, passed_over)
+                queue = ordering.queue(questions, reading, passed_over)
+            else:
+                queue = ordering.one_pattern(questions, _active(snapshot, pattern), passed_over)
+            items = list(islice(_fit_to_show(snapshot, queue), max(0, limit)))
+            for item in items:
+                if item.question and item.why in ("question", "spot-check"):
+                    drawn = self._drawn.setdefault(item.trace, {})
+                    drawn[item.question.pattern.ref] = item.question
+            return items
+
+    def trace(self, trace_id: str) -> views.TraceView:
+        trace = self.workspace.traces.get(trace_id)
+        with self._current() as snapshot:
+            verdicts = snapshot.judgments.on(trace.ref)
+            mine = recording.given_by(self.reviewer, verdicts)
+            answered = {(each.fm, each.fm_uid) for each in mine}
+            others = [each for each in verdicts if each not in mine]
+            asked = self._questions(snapshot).about(trace, self._drawn.get(trace.id, {}))
+            # A teammate's word on the same question, or on the whole trace, would sway mine.
+            shown = [v for v in others if (v.fm, v.fm_uid) in answered or (mine and not asked)]
+            return views.TraceView(
+                trace=trace,
+                mine=tuple(mine),
+                teammates=tuple(shown),
+                withheld=len(others) - len(shown),
+                questions=tuple(asked),
+                shared_system_prompt=prompt_hash(trace) in self._indexer.shelf.shared_prompts,
+            )
+
+    def row(self, trace_id: str) -> views.Row:
+        with self._current() as snapshot:
+            return search.row(snapshot, self.workspace.traces.get(trace_id))
+
+    def record(
+        self,
+        trace_id: str,
+        label: str,
+        note: str = "",
+        pattern: str | None = None,
+        span: Span | None = None,
+        via: str | None = None,
+    ) -> Verdict:
+        """On disk when it returns. `via` is the item's `why`."""
+        with self._lock:
+            judgments = self._snapshots.get().judgments
+            given = (self.workspace, trace_id, label, note, pattern, span, via)
+            return recording.record(*given, reviewer=self.reviewer, judgments=judgments)
+
+    def undo(self, trace_id: str | None = None, at: str | None = None) -> Verdict:
+        """Retract one of my verdicts, by default the latest, and return it."""
+        with self._lock:
+            return recording.undo(self.workspace, trace_id, at, reviewer=self.reviewer)
+
+    def history(self, limit: int = 100) -> list[Verdict]:
+        """My verdicts, newest first."""
+        with self._current() as snapshot:
+            return snapshot.mine[::-1][:limit]
+
+    def notes(self) -> list[str]:
+        with self._current() as snapshot:
+            return overview.notes(snapshot)
+
+    def search(self, query: views.Query) -> views.Results:
+        with self._current() as snapshot:
+            return search.search(snapshot, self._indexer, query)
+
+    def facets(self) -> views.Facets:
+        with self._current() as snapshot:
+            return search.facets(snapshot, self._indexer.index)
+
+    def disputes(self) -> list[Dispute]:
+        with self._current() as snapshot:
+            return overview.disputes(snapshot)
+
+    def flags(self) -> list[views.Flag]:
+        """The flags that no pattern has taken up, newest first."""
+        with self._current() as snapshot:
+            return overview.flags(snapshot)
+
+    def tally(self) -> views.Tally:
+        with self._current() as snapshot:
+            return overview.tally(self._questions(snapshot))
+
+    def pattern_tags(self) -> list[views.PatternTag]:
+        with self._current() as snapshot:
+            return [views.PatternTag.of(each) for each in snapshot.patterns.all]
+
+    def patterns(self) -> list[views.PatternView]:
+        with self._current() as snapshot:
+            return self._pattern_views(snapshot, snapshot.patterns.all)
+
+    def pattern(self, ref: str) -> views.PatternView:
+        with self._current() as snapshot:
+            return self._pattern_views(snapshot, [snapshot.patterns.one(ref)])[0]
+
+    def preview(self, ref: str, checker: Mapping[str, Any]) -> views.Preview:
+        """What a rule would do with these settings changed. Nothing is written."""
+        with self._current() as snapshot:
+            pattern, shelf = snapshot.patterns.one(ref), self._indexer.shelf
+        # Outside the lock: a half-typed regex can be slow, and must not hold up a verdict.
+        return pattern_views.preview(snapshot, shelf, pattern, checker)
+
+    def save_checker(self, ref: str, checker: Mapping[str, Any]) -> views.PatternView:
+        with self._lock:
+            pattern = self._snapshots.get().patterns.one(ref)
+            draft = pattern_views.edited(pattern, checker)
+            self.workspace.registry.update(pattern, {"checker": dict(draft.checker)})
+            return self.pattern(pattern.ref)
+
+    @contextmanager
+    def _current(self) -> Iterator[Snapshot]:
+        with self._lock:
+            snapshot = self._snapshots.get()
+            self._indexer.follow(snapshot.patterns.active)
+            with self._indexer.paused():
+                yield snapshot
+
+    def _questions(self, snapshot: Snapshot) -> Questions:
+        return Questions(snapshot, self._indexer.shelf, self._indexer.book)
+
+    def _pattern_views(
+        self, snapshot: Snapshot, patterns: Iterable[Pattern]
+    ) -> list[views.PatternView]:
+        questions, scans = self._questions(snapshot), list(recent_scans(self.workspace))
+        return [
+            pattern_views.pattern_view(
+                snapshot, questions.measured(each), scans, questions.has_seen_all(each)
+            )
+            for each in patterns
+        ]
+
+
+def _active(snapshot: Snapshot, typed: str) -> Pattern:
+    pattern = snapshot.patterns.one(typed)
+    if not pattern.active:
+        raise AntibodyError(
+            f"{pattern.label} is {pattern.status}, so it has no questions. "
+            "Set `status: calibrating` in its file."
+        )
+    return pattern
+
+
+def _fit_to_show(snapshot: Snapshot, queue: Iterator[views.Item]) -> Iterator[views.Item]:
+    """The index may lag behind the files, so each item is checked against its own."""
+    for item in queue:
+        trace = snapshot.readable(item.trace)
+        if trace and (item.question or item.why == "draft" or not trace.draft):
+            yield item
