@@ -33,6 +33,7 @@ def isolated(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("ANTIBODY_REVIEWER", "tester")
     monkeypatch.setenv("ANTIBODY_DEBUG", "1")
+    monkeypatch.setenv("ANTIBODY_EMBEDDING_MODEL", "off")
     look_up = socket.getaddrinfo
 
     def loopback_only(host, *arguments, **keywords):

@@ -83,7 +83,7 @@ class Rule:
                 continue
             try:
                 for match in self._matches(message.content, subject.every_finding, deadline):
-                    findings.append(self._finding(line, match))
+                    findings.append(self._finding(line, message.role, match))
             except TimeoutError:
                 self._timeouts += 1
                 slow = over_limit("The rule timed out: its time", "rule_seconds", self._seconds)
@@ -100,14 +100,15 @@ class Rule:
         matches = self._regex.finditer(text, timeout=timeout)
         return islice(matches, _MOST_FINDINGS_A_MESSAGE if every else 1)
 
-    def _finding(self, line: int, match: regex.Match[str]) -> Finding:
+    def _finding(self, line: int, role: str, match: regex.Match[str]) -> Finding:
         text = match.string
         start, end = sorted(match.span())
         if start == end:  # A rule about what is absent matches no text, so show the place.
             start = max(0, min(start, len(text) - 80))
             end = min(len(text), start + 80)
         end = min(end, start + _LONGEST_QUOTE)
-        return Finding(line, start, end, text[start:end], self._reason)
+        evidence = None if self.role else {"role": role}
+        return Finding(line, start, end, text[start:end], self._reason, evidence=evidence)
 
 
 def _source_and_flags(pattern: Pattern) -> tuple[str, str]:

@@ -15,6 +15,20 @@ WorkspacePath = Annotated[
         "--workspace", metavar="DIR", help="The workspace, if not the nearest .antibody folder."
     ),
 ]
+Only = Annotated[
+    list[str] | None,
+    typer.Option("--only", metavar="ID", help="Run only this pattern, by id or name. Repeatable."),
+]
+MaxCost = Annotated[
+    float | None,
+    typer.Option("--max-cost", min=0, metavar="USD", help="Stop model calls before this cost."),
+]
+
+
+def exit_if(problems: object) -> None:
+    """End with exit 2 after a command has done what it could."""
+    if problems:
+        raise typer.Exit(2)
 
 
 def open_workspace(path: Path | None) -> "Workspace":

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, TextIO
@@ -16,6 +16,7 @@ from antibody.core.text import printable
 Style = Literal["bold", "dim", "red", "green", "yellow", "cyan"]
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _PROGRESS_DELAY_SECONDS = 0.5
+_MOST_REMARKS = 10
 
 
 class Styled(NamedTuple):
@@ -41,6 +42,15 @@ def error(message: str) -> None:
     note(Styled("antibody: ", "red"), message)
 
 
+def remarks(warnings: Sequence[str], problems: Sequence[str] = ()) -> None:
+    """Warnings, then errors that did not stop the command: the first few of each."""
+    for tell, messages in ((warn, warnings), (error, problems)):
+        for message in messages[:_MOST_REMARKS]:
+            tell(message)
+        if len(messages) > _MOST_REMARKS:
+            tell(f"… and {len(messages) - _MOST_REMARKS:,} more, which --json lists.")
+
+
 def next_step(advice: str, as_json: bool = False) -> None:
     """How every command ends. Under --json it goes to stderr, so that stdout is only data."""
     (note if as_json else say)(Styled("Next: ", "bold"), advice)
@@ -53,9 +63,9 @@ def emit(data: object) -> None:
     write_raw(line.replace("##[", "##\\u005b") + "\n")
 
 
-def write_raw(text: str) -> None:
-    """To stdout unchanged: only for text that has already been made safe."""
-    _write(sys.stdout, text)
+def write_raw(text: str, stream: TextIO | None = None) -> None:
+    """Unchanged, so only for text that has already been made safe."""
+    _write(stream or sys.stdout, text)
 
 
 def short_path(path: Path | str) -> str:

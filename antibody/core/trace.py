@@ -49,6 +49,7 @@ class TraceRef(Struct, frozen=True, gc=False):
     key: str = ""
     supersedes: tuple[Earlier, ...] = ()
     draft: bool = False
+    source: str = ""
 
 
 class Trace(Struct, kw_only=True, omit_defaults=True):
@@ -63,8 +64,8 @@ class Trace(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def ref(self) -> TraceRef:
-        # Traces written by the npm tool have no key.
-        return TraceRef(self.id, self.key or trace_key(self.messages), self.supersedes, self.draft)
+        key = self.key or trace_key(self.messages)  # The npm tool stored none.
+        return TraceRef(self.id, key, self.supersedes, self.draft, self.source)
 
 
 def new_trace(messages: list[Message], source: str, meta: dict[str, Any] | None = None) -> Trace:

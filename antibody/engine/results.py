@@ -39,6 +39,7 @@ class Sweep:
     results: list[PatternResult]
     ids: list[str] = field(default_factory=list)  # Damaged traces too, but no superseded one.
     drafts: set[str] = field(default_factory=set)
+    damaged: dict[str, str] = field(default_factory=dict)  # Unchecked by every pattern, and why.
 
     def of(self, pattern: Pattern) -> PatternResult:
         return next(result for result in self.results if result.pattern.ref == pattern.ref)

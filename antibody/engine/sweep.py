@@ -118,6 +118,7 @@ def _absorb(
 
 
 def _mark_damaged(found: Sweep, identifier: str, cause: str) -> None:
+    found.damaged[identifier] = cause
     for result in found.results:
         result.unchecked[identifier] = Unchecked(cause)
 

@@ -114,7 +114,7 @@ def _plain(node: yaml.Node, key: str) -> Any:
 def _edit(source: str, path: tuple[str, ...], old: Any, new: Any) -> str:
     if old == new:
         return source
-    parent = yaml.compose(source, yaml.SafeLoader)
+    parent: Any = yaml.compose(source, yaml.SafeLoader)
     for name in path[:-1]:
         parent = next(value for key, value in parent.value if key.value == name)
     entry = next(((key, value) for key, value in parent.value if key.value == path[-1]), None)

@@ -1,0 +1,47 @@
+"""antibody init"""
+
+from typing import Annotated
+
+import typer
+
+from antibody.cli import options, output
+from antibody.core.errors import AntibodyError
+
+
+def command(
+    track_traces: Annotated[
+        bool, typer.Option("--track-traces", help="Commit the conversations too.")
+    ] = False,
+    pack: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Install ready-made patterns: legal.")
+    ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Install the pack's patterns as watching.")
+    ] = False,
+    as_json: options.Json = False,
+    workspace: options.WorkspacePath = None,
+) -> None:
+    """Create a workspace in this project. It is safe to run again."""
+    from antibody.setup.init import TRACKING_WARNING, init
+    from antibody.setup.status import status
+
+    if watch and not pack:
+        raise AntibodyError("--watch applies to a pack. Add --pack legal.")
+    if track_traces:
+        output.warn(TRACKING_WARNING)
+    opened, created = init(workspace, track_traces=track_traces)
+    if pack:
+        from antibody.setup.packs.install import install_pack
+
+        created += install_pack(opened, pack, watch)
+    names = [output.short_path(path) for path in created]
+    if as_json:
+        output.emit({"created": names, "workspace": str(opened.root)})
+    elif names:
+        output.say(f"Set up {output.short_path(opened.root)}. Commit it with your code.")
+        for name in names:
+            output.say("  ", output.Styled(name, "dim"))
+    else:
+        output.say(f"{output.short_path(opened.root)} is already set up.")
+    with_pack = "add the cases that you trust: `antibody sources add FILE --as trusted`."
+    output.next_step(with_pack if pack else status(opened).next, as_json)

@@ -1,0 +1,112 @@
+"""Delivering a scan or replay report: to the terminal, to files, and to GitHub Actions."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from antibody.cli import output
+from antibody.cli.output import Style, Styled
+
+if TYPE_CHECKING:
+    from antibody.scan.report import PatternReport, ScanReport
+
+Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")]
+Sarif = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write SARIF.")]
+Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write Markdown.")]
+NoQuotes = Annotated[
+    bool, typer.Option("--no-quotes", help="Keep conversation text out of every output.")
+]
+
+_MOST_LISTED = 10
+_EXIT_STYLES: dict[int, Style] = {0: "green", 1: "red", 2: "yellow"}
+
+
+def publish(report: "ScanReport", files: Mapping[str, Path | None], as_json: bool) -> None:
+    """Write the report files, by format, and tell GitHub Actions if this runs there.
+
+    A file that cannot be written becomes one of the report's problems, so call this first.
+    """
+    on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    if not (on_github or summary or any(files.values())):
+        return
+    from antibody.reports import github
+    from antibody.reports.table import FORMATS
+
+    for name, path in files.items():
+        try:
+            if path:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(FORMATS[name](report).encode())
+        except OSError as error:
+            report.problems.append(f"Cannot write {path} ({error.strerror}). Name another file.")
+            report.settle()
+    try:
+        if summary:
+            with Path(summary).open("ab") as file:
+                file.write(FORMATS["markdown"](report).encode())
+    except OSError as error:
+        report.warnings.append(f"The step summary was not written ({error.strerror}).")
+    if on_github:
+        # The runner reads both streams, and under --json stdout must be only data.
+        commands = "".join(f"{command}\n" for command in github.annotations(report))
+        output.write_raw(commands, sys.stderr if as_json else sys.stdout)
+
+
+def print_remarks(report: "ScanReport") -> None:
+    """What goes to stderr, with or without --json."""
+    for notice in report.notices:
+        output.note(notice)
+    output.remarks(report.warnings, report.problems)
+
+
+def print_patterns(report: "ScanReport") -> None:
+    quiet = [each for each in report.patterns if not each.hits and not each.errors]
+    crowded = len(quiet) > _MOST_LISTED
+    for pattern in report.patterns:
+        if not (crowded and pattern in quiet):
+            _print_pattern(pattern, report.traces)
+    if crowded:
+        output.say(f"{len(quiet):,} patterns checked every trace and had no hits.\n")
+
+
+def print_headline(report: "ScanReport") -> None:
+    from antibody.reports import wording
+
+    if report.usage.calls or report.usage.cache_hits:
+        output.say(Styled(wording.cost(report.usage), "dim"))
+    checked = any(each.status == "watching" for each in report.patterns) or report.exit_code
+    style = _EXIT_STYLES[report.exit_code] if checked else "bold"
+    output.say(Styled(wording.headline(report), style))
+
+
+def _print_pattern(pattern: "PatternReport", traces: int) -> None:
+    from antibody.calibrate.advice import with_range
+    from antibody.core.text import one_line
+    from antibody.reports import wording
+
+    style: Style = "red" if pattern.gating else "yellow" if pattern.errors else "bold"
+    output.say(Styled(pattern.label, style), f"  {pattern.status}  {wording.tally(pattern)}")
+    rate = f"corrected rate {with_range(pattern.rate)}" if pattern.rate else None
+    if figures := "; ".join(filter(None, [wording.change(pattern, traces), rate])):
+        output.say("  ", Styled(figures, "dim"))
+    if pattern.gating and pattern.description:
+        output.say("  ", one_line(pattern.description, 300))
+    for hit in wording.most_urgent_first(pattern)[:_MOST_LISTED]:
+        output.say(
+            "  ",
+            Styled(f"{hit.state:9}", "red" if hit.gates else "dim"),
+            " ",
+            wording.evidence(hit),
+        )
+        if explanation := wording.explanation(pattern, hit):
+            output.say(" " * 12, Styled(explanation, "dim"))
+    if len(pattern.hits) > _MOST_LISTED:
+        output.say(f"  … and {len(pattern.hits) - _MOST_LISTED:,} more, which --json lists")
+    for gap in pattern.unchecked[:_MOST_LISTED]:
+        output.say("  ", Styled(wording.gap_text(gap), "yellow"))
+    output.say()

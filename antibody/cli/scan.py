@@ -1,0 +1,127 @@
+"""antibody scan"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from antibody.cli import options, output, reporting
+from antibody.core.errors import AntibodyError
+
+if TYPE_CHECKING:
+    from antibody.scan.report import ScanReport
+
+
+def command(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[PATH]...", help="Logs to check, or - for stdin. Default: the store."
+        ),
+    ] = None,
+    only: options.Only = None,
+    include_known: Annotated[
+        bool, typer.Option("--all", help="In the store, let hits that are already known fail too.")
+    ] = False,
+    sample: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Check a seeded random sample.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Draw a different sample.")] = 0,
+    log_format: Annotated[
+        str | None,
+        typer.Option("--format", metavar="NAME", help="The logs' format, as for import."),
+    ] = None,
+    field_map: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FIELD=PATH", help="The logs' fields, as for import."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only estimate the model calls and their cost.")
+    ] = False,
+    max_cost: options.MaxCost = None,
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Use Message Batches, at half price. Rerun to collect.")
+    ] = False,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Check only part I of N, counted from 1.")
+    ] = None,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="Join the shards' JSON files, given as PATHs.")
+    ] = False,
+    dask: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Check the store on a Dask cluster.")
+    ] = None,
+    junit: reporting.Junit = None,
+    sarif: reporting.Sarif = None,
+    markdown: reporting.Markdown = None,
+    no_quotes: reporting.NoQuotes = False,
+    as_json: options.Json = False,
+    workspace: options.WorkspacePath = None,
+) -> None:
+    """Check whether a known mistake has come back.
+
+    Exits 0 if every watching pattern checked every trace and none came back, 1 if one came back,
+    and 2 if something could not be checked.
+    """
+    from antibody.core.spending import CallMode, Spending
+    from antibody.scan.job import ScanRequest, scan
+    from antibody.scan.merge import merge_shards
+    from antibody.scan.redaction import without_quotes
+    from antibody.scan.selection import parse_shard
+
+    if merge:
+        if only or sample or shard or dask or dry_run or batch or include_known:
+            raise AntibodyError("--merge only joins results. Give the other options to each shard.")
+        report = merge_shards([Path(path) for path in paths or ()])
+    else:
+        request = ScanRequest(
+            paths=paths or (),
+            format=log_format,
+            map=field_map or (),
+            only=only or (),
+            include_known=include_known,
+            sample=sample,
+            seed=seed,
+            shard=None if shard is None else parse_shard(shard),
+            dask=dask,
+            parallel=True,
+        )
+        mode = CallMode.ESTIMATE if dry_run else CallMode.BATCH if batch else CallMode.LIVE
+        spending = Spending(mode, max_cost, announce=output.note)
+        with output.progress("Scanning") as progress:
+            report = scan(options.open_workspace(workspace), request, spending, progress)
+
+    report = without_quotes(report) if no_quotes else report
+    reporting.publish(report, {"junit": junit, "sarif": sarif, "markdown": markdown}, as_json)
+    if as_json:
+        output.emit(report)
+    else:
+        reporting.print_patterns(report)
+    reporting.print_remarks(report)
+    if not as_json:
+        reporting.print_headline(report)
+    output.next_step(_next_step(report), as_json)
+    raise typer.Exit(report.exit_code)
+
+
+def _next_step(report: "ScanReport") -> str:
+    for pattern in report.results:
+        if pattern.gating:
+            trace = pattern.gating[0].trace
+            return (
+                f"read it with `antibody show {trace}`. "
+                f"If the checker is wrong: `antibody verdict {trace} ok --fm {pattern.id}`."
+            )
+    if report.exit_code:
+        return "put right what could not be checked, then scan again."
+    if report.empty:
+        return "flag a few conversations with `antibody review`, then run `antibody distill`."
+    if report.estimate:
+        return "scan without --dry-run. --max-cost sets a ceiling."
+    if report.shard:
+        return "join every shard's JSON with `antibody scan --merge FILE...`."
+    if report.suggested:
+        return "accept or dismiss the new hits in `antibody review`."
+    if any(pattern.status == "calibrating" for pattern in report.patterns):
+        return "see which patterns are ready to fail a build with `antibody calibrate`."
+    return "look for new kinds of mistake with `antibody review`."

@@ -1,0 +1,55 @@
+"""antibody show"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from antibody.cli import options, output
+from antibody.cli.output import Style, Styled
+from antibody.core.text import one_line
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from antibody.core.trace import Message
+
+_ROLE_STYLES: dict[str, Style] = {"system": "dim", "user": "cyan", "assistant": "green"}
+
+
+def command(
+    trace: Annotated[str, typer.Argument(metavar="TRACE", help="Its id, or the first digits.")],
+    as_json: options.Json = False,
+    workspace: options.WorkspacePath = None,
+) -> None:
+    """Print one conversation, with its verdicts."""
+    import msgspec
+
+    from antibody.core.trace import compact_json
+
+    opened = options.open_workspace(workspace)
+    found = opened.traces.get(opened.traces.resolve(trace))
+    verdicts = opened.verdicts.judgments().on(found.ref)
+    if as_json:
+        output.emit({**msgspec.to_builtins(found), "verdicts": verdicts})
+    else:
+        output.say(Styled(found.id, "bold"), "  ", Styled(one_line(found.source), "dim"))
+        if found.meta:
+            output.say(Styled(one_line(compact_json(found.meta), 400), "dim"))
+        if opened.traces.is_superseded(found):
+            output.say(f"This conversation continues in {found.superseded_by}.")
+        print_messages(found.messages)
+        for each in verdicts:
+            about = f" for {each.fm}" if each.fm else ""
+            note = f": {one_line(each.note, 400)}" if each.note else ""
+            output.say(f"{one_line(each.by)} said {each.verdict}{about}{note}")
+    output.next_step(
+        f"judge it with `antibody verdict {found.id} bad --note ...`, or `ok`.", as_json
+    )
+
+
+def print_messages(messages: "Iterable[Message]") -> None:
+    for line, message in enumerate(messages, 1):
+        output.say("\n", Styled(f"{line} {message.role}", _ROLE_STYLES.get(message.role, "yellow")))
+        # Indented, so that nothing in a message can pass for a heading or for antibody's own words.
+        output.say("  " + message.content.replace("\n", "\n  "))
+    output.say()

@@ -1,0 +1,28 @@
+"""antibody status"""
+
+from antibody.cli import options, output
+
+
+def command(as_json: options.Json = False, workspace: options.WorkspacePath = None) -> None:
+    """Show where things stand, and the next step."""
+    from antibody.setup.status import status
+
+    found = status(options.open_workspace(workspace))
+    if as_json:
+        output.emit(found)
+    else:
+        verdicts = f"{found.flagged:,} flagged, {found.fine:,} fine, {found.disputed:,} disputed"
+        patterns = ", ".join(f"{n:,} {name}" for name, n in found.patterns.items() if n)
+        rows = {
+            "Workspace": output.short_path(found.workspace),
+            "Traces": f"{found.traces:,}",
+            "Reviewed": f"{found.reviewed:,} ({verdicts})" if found.reviewed else "0",
+            "To distill": f"{found.undistilled:,}",
+            "Patterns": patterns or "none",
+            "Last scan": found.last_scan or "never",
+        }
+        for name, value in rows.items():
+            output.say(output.Styled(f"{name:12}", "dim"), value)
+    output.remarks(found.warnings, found.problems)
+    output.next_step(found.next, as_json)
+    options.exit_if(found.problems)

@@ -1,0 +1,60 @@
+"""Markdown, for a step summary or a pull request comment."""
+
+import html
+import re
+
+from antibody.core.text import one_line, printable
+from antibody.reports import wording
+from antibody.scan.report import PatternReport, ScanReport
+
+_MOST_LISTED = 20
+_MOST_BYTES = 900_000  # GitHub silently drops a step summary of over 1 MiB.
+# With what GitHub would turn into a link, an emoji or a formula.
+_MARKUP = re.compile(r"[\\`*_\[\]#|~!$]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]", re.IGNORECASE)
+
+
+def render(report: ScanReport) -> str:
+    lines = ["## antibody", "", f"**{escape(wording.headline(report))}**", ""]
+    lines += _listed([f"Could not check: {problem}" for problem in report.problems])
+    if report.patterns:
+        lines += ["| Pattern | Status | Found | Change |", "|---|---|---|---|"]
+    for each in report.patterns:
+        cells = (each.label, each.status, wording.tally(each), wording.change(each, report.traces))
+        lines.append(f"| {' | '.join(escape(cell or '') for cell in cells)} |")
+    lines.append("")
+    for each in sorted(report.patterns, key=lambda each: (not each.gating, not each.incomplete)):
+        lines += _details(each)
+    lines += _listed(report.notices + [f"Warning: {warning}" for warning in report.warnings])
+    if report.usage.calls or report.usage.cache_hits:
+        lines.append(escape(wording.cost(report.usage)))
+    data = "\n".join(lines).rstrip().encode()
+    if len(data) > _MOST_BYTES:
+        data = data[:_MOST_BYTES].rpartition(b"\n")[0] + b"\n\nCut short. `--json` has everything."
+    return data.decode() + "\n"
+
+
+def escape(text: str) -> str:
+    """One line that renders as these very characters."""
+    escaped = _MARKUP.sub(r"\\\g<0>", html.escape(printable(one_line(text, 1000)), quote=False))
+    return escaped.replace("@", "@&#8203;")  # No escape stops a mention or an email link.
+
+
+def _details(pattern: PatternReport) -> list[str]:
+    hits = [hit for hit in wording.most_urgent_first(pattern) if hit.gates or hit.state == "new"]
+    if not hits and not pattern.unchecked:
+        return []
+    found = [f"{wording.evidence(hit)} {wording.explanation(pattern, hit)}" for hit in hits]
+    return [
+        f"### {escape(pattern.label)}",
+        "",
+        *([escape(pattern.description), ""] if pattern.description else []),
+        *_listed(found),
+        *_listed([wording.gap_text(gap) for gap in pattern.unchecked]),
+    ]
+
+
+def _listed(items: list[str]) -> list[str]:
+    lines = [f"- {escape(item)}" for item in items[:_MOST_LISTED]]
+    if len(items) > _MOST_LISTED:
+        lines.append(f"- … and {len(items) - _MOST_LISTED:,} more")
+    return [*lines, ""] if lines else []

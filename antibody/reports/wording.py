@@ -1,0 +1,70 @@
+"""The sentences that every form of a report shares. They hold raw text: escape them."""
+
+from antibody.core.text import counted, one_line
+from antibody.scan.report import CAME_BACK, CLEAN, Cost, Gap, HitReport, PatternReport, ScanReport
+
+
+def headline(report: ScanReport) -> str:
+    traces = counted(report.traces, "trace")
+    if report.exit_code == CAME_BACK:
+        failing = [each for each in report.results if each.gating]
+        hits = counted(sum(len(each.gating) for each in failing), "hit")
+        return f"{counted(len(failing), 'known mistake')} came back: {hits} in {traces}."
+    if report.exit_code != CLEAN:
+        return "Could not check everything, so this is not a pass."
+    if report.empty:
+        return report.empty
+    if report.estimate:
+        return (
+            f"Dry run over {traces}, with nothing checked. It would take {cost(report.estimate)}."
+        )
+    if not (watching := sum(each.status == "watching" for each in report.patterns)):
+        return f"Scanned {traces}. No pattern is watching yet, so none could fail this run."
+    return f"No known mistake came back in {traces}, by {counted(watching, 'watching pattern')}."
+
+
+def tally(pattern: PatternReport) -> str:
+    states = [hit.state for hit in pattern.hits]
+    kinds = [f"{states.count(s):,} {s}" for s in ("new", "known", "dismissed") if s in states]
+    text = f"{counted(len(states), 'hit')} ({', '.join(kinds)})" if states else "no hits"
+    return f"{text}, {pattern.errors:,} unchecked" if pattern.errors else text
+
+
+def change(pattern: PatternReport, traces: int) -> str | None:
+    if pattern.previous_hits is None:
+        return None
+    difference = pattern.traces_hit - pattern.previous_hits
+    moved = f"{difference:+,}" if difference else "no change"
+    if pattern.previous_traces in (None, traces):
+        return f"{moved} since the last scan"
+    before = counted(pattern.previous_traces or 0, "trace")
+    return f"{moved} since the last scan, which had {pattern.previous_hits:,} in {before}"
+
+
+def evidence(hit: HitReport) -> str:
+    place = f"{hit.trace} message {hit.line}"
+    return f'{place}: "{one_line(hit.quote, 300)}"' if hit.quote else place
+
+
+def explanation(pattern: PatternReport, hit: HitReport) -> str:
+    """What the quote alone does not say. A rule's reason is only its regex."""
+    parts = ["" if pattern.checker == "rule" else hit.reason, f"Fix: {hit.fix}" if hit.fix else ""]
+    return one_line(" ".join(parts), 500)
+
+
+def gap_text(gap: Gap) -> str:
+    named = ", ".join(gap.traces[:3]) + (", …" if gap.count > 3 else "")
+    return f"{counted(gap.count, 'trace')} unchecked ({named}): {one_line(gap.cause, 500)}"
+
+
+def cost(usage: Cost) -> str:
+    price = (
+        "cost unknown (no price is set for the model)" if usage.usd is None else f"${usage.usd:.4f}"
+    )
+    return (
+        f"{counted(usage.calls, 'model call')}, {counted(usage.cache_hits, 'cache hit')}, {price}"
+    )
+
+
+def most_urgent_first(pattern: PatternReport) -> list[HitReport]:
+    return sorted(pattern.hits, key=lambda hit: (not hit.gates, hit.state != "new"))

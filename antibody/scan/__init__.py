@@ -1,0 +1,1 @@
+"""Has a known mistake come back?"""

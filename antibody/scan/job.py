@@ -1,0 +1,180 @@
+"""Running a scan."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from antibody.calibrate import scores
+from antibody.calibrate.advice import Bar
+from antibody.calibrate.standing import standings
+from antibody.core.errors import AntibodyError
+from antibody.core.judgments import Judgments
+from antibody.core.pattern import Pattern
+from antibody.core.progress import Progress, no_progress
+from antibody.core.spending import CallMode, Spending
+from antibody.core.trace import Trace
+from antibody.engine.patterns import load_patterns
+from antibody.engine.results import Sweep
+from antibody.engine.sweep import sweep, sweep_fresh
+from antibody.scan.report import Cost, ScanReport, Shard
+from antibody.scan.reporting import build_report
+from antibody.scan.selection import Selection
+from antibody.workspace.registry import Patterns
+from antibody.workspace.scans import PatternCount, ScanSummary, recent_scans, save_scan
+from antibody.workspace.workspace import Workspace
+
+NO_ACTIVE_PATTERN = "There is no active pattern, so nothing was checked."
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanRequest:
+    paths: Sequence[str] = ()  # With neither these nor `traces`, the store is scanned.
+    traces: Iterable[Trace] | None = None
+    format: str | None = None
+    map: Sequence[str] = ()
+    only: Sequence[str] = ()
+    include_known: bool = False
+    sample: int | None = None
+    seed: int = 0
+    shard: Shard | None = None
+    dask: str | None = None
+    parallel: bool = False
+
+    @property
+    def is_fresh(self) -> bool:
+        return bool(self.paths) or self.traces is not None
+
+
+def scan(
+    workspace: Workspace,
+    request: ScanRequest,
+    spending: Spending | None = None,
+    progress: Progress = no_progress,
+) -> ScanReport:
+    spending = spending or Spending()
+    dry_run = spending.mode is CallMode.ESTIMATE
+    registry = load_patterns(workspace)
+    patterns = chosen_patterns(registry, request.only)
+    selection = Selection(request.sample, request.seed, request.shard)
+    problems, warnings = list(registry.problems), list(registry.warnings)
+
+    if request.is_fresh:
+        found = _fresh(
+            workspace, request, patterns, selection, spending, progress, problems, warnings
+        )
+    else:
+        ids = selection.stored(workspace.traces) if patterns else []
+        found = sweep(
+            workspace,
+            patterns,
+            ids,
+            spending=spending,
+            parallel=request.parallel,
+            dask=request.dask,
+            progress=progress,
+        )
+    if patterns and not selection.population:
+        problems.append(
+            "There are no traces to check. Name your logs (`antibody scan PATH`), or import them."
+        )
+
+    verdicts = workspace.verdicts.load()
+    judgments = Judgments(verdicts.records)
+    report = build_report(
+        found,
+        judgments,
+        spending,
+        known_gates=request.is_fresh or request.include_known,
+        problems=problems,
+        warnings=[*warnings, *map(str, verdicts.bad_lines)],
+    )
+    report.shard = selection.finished_shard()
+    if not patterns:
+        report.traces, report.empty = 0, NO_ACTIVE_PATTERN
+    elif dry_run:
+        _keep_estimate_only(report)
+    else:
+        whole_store = not (request.is_fresh or request.sample or request.shard)
+        _add_standing(workspace, report, found, judgments, whole_store)
+        _compare_and_save(workspace, report, patterns)
+    return report
+
+
+def chosen_patterns(registry: Patterns, only: Sequence[str]) -> list[Pattern]:
+    named = [pattern for typed in only for pattern in registry.matching(typed)]
+    for pattern in named:
+        if not pattern.active:
+            raise AntibodyError(
+                f"{pattern.label} is {pattern.status}, so it does not run. "
+                f"To run it, set `status: calibrating` in {pattern.path}."
+            )
+    return [pattern for pattern in registry.active if not only or pattern in named]
+
+
+def _fresh(
+    workspace: Workspace,
+    request: ScanRequest,
+    patterns: list[Pattern],
+    selection: Selection,
+    spending: Spending,
+    progress: Progress,
+    problems: list[str],
+    warnings: list[str],
+) -> Sweep:
+    from antibody.ingest.options import ReadOptions
+    from antibody.scan.fresh import FreshLogs
+
+    if request.dask:
+        raise AntibodyError("--dask scans the store. Import the logs first, and name no path.")
+    logs = FreshLogs(workspace, store=spending.mode is not CallMode.ESTIMATE)
+    options = ReadOptions.for_workspace(workspace, request.format, request.map)
+    given = logs.read(request.paths, options) if request.traces is None else request.traces
+    traces = logs.imported(selection.fresh(given))
+    found = sweep_fresh(workspace, patterns, traces, spending=spending, progress=progress)
+    logs.drop_superseded(found)
+    problems += logs.problems
+    warnings += logs.warnings
+    return found
+
+
+def _keep_estimate_only(report: ScanReport) -> None:
+    report.estimate, report.usage = report.usage, Cost()
+    report.results, report.skipped, report.skipped_results, report.suggested = [], [], [], 0
+    report.settle()
+
+
+def _add_standing(
+    workspace: Workspace, report: ScanReport, found: Sweep, judgments: Judgments, whole_store: bool
+) -> None:
+    """How far each checker can be trusted. Only the whole store can give a corrected rate."""
+    if not whole_store:
+        bar = Bar.of(workspace)
+        report.warnings += [
+            line for each in found.results for line in scores.warnings(each.pattern, bar)
+        ]
+        return
+    by_ref = standings(workspace, found, judgments)
+    reports = {(each.id, each.uid): each for each in report.patterns}
+    for pattern in (result.pattern for result in found.results):
+        reports[pattern.id, pattern.uid].rate = by_ref[pattern.ref].rate
+        report.warnings += by_ref[pattern.ref].warnings
+
+
+def _compare_and_save(workspace: Workspace, report: ScanReport, patterns: list[Pattern]) -> None:
+    if not report.traces or report.shard:  # One shard's counts would only distort the trend.
+        return
+    earlier = list(recent_scans(workspace))
+    by_identity = {(pattern.id, pattern.uid): pattern for pattern in patterns}
+    counts = []
+    for result in report.results:
+        pattern = by_identity[result.id, result.uid]
+        for summary in earlier:
+            if previous := summary.of(pattern):
+                result.previous_hits, result.previous_traces = previous.count, summary.traces
+                break
+        counts.append(
+            PatternCount(id=result.id, uid=result.uid, hits=result.traces_hit, errors=result.errors)
+        )
+    try:
+        save_scan(workspace, ScanSummary(report.at, report.traces, counts))
+    except OSError as error:
+        report.warnings.append(f"This scan's counts were not saved: {error.strerror}.")

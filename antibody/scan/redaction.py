@@ -1,0 +1,47 @@
+"""`--no-quotes`: a report with no conversation text in it."""
+
+import re
+
+from msgspec.structs import replace
+
+from antibody.core.outcome import Obstacle
+from antibody.scan.report import PatternReport, ScanReport
+
+_HIDDEN = "Run without --no-quotes for the details."
+# A model's reasoning, a server's error and a parser's complaint can all repeat what they read.
+_CAUSES = {
+    Obstacle.OUTAGE: f"A model or service gave no usable answer. {_HIDDEN}",
+    Obstacle.ERROR: f"The check failed or timed out. {_HIDDEN}",
+}
+_PLACE = re.compile(r"(?P<place>[^\n]*?\.\w{1,8}(?::\d+)?|stdin(?::\d+)?): ")
+
+
+def without_quotes(report: ScanReport) -> ScanReport:
+    return replace(
+        report,
+        results=[_redacted(each) for each in report.results],
+        skipped_results=[_redacted(each) for each in report.skipped_results],
+        problems=[_place_only(each) for each in report.problems],
+        warnings=[_place_only(each) for each in report.warnings],
+    )
+
+
+def _redacted(pattern: PatternReport) -> PatternReport:
+    is_rule = pattern.checker == "rule"  # Whose reason is only the committed regex.
+    return replace(
+        pattern,
+        hits=[
+            replace(hit, quote="", fix=None, reason=hit.reason if is_rule else "")
+            for hit in pattern.hits
+        ],
+        unchecked=[
+            replace(gap, cause=_CAUSES.get(gap.obstacle, gap.cause)) for gap in pattern.unchecked
+        ],
+    )
+
+
+def _place_only(message: str) -> str:
+    match = _PLACE.match(message)
+    if not match or match["place"].endswith(".md"):
+        return message
+    return f"{match['place']}: could not be read in full. {_HIDDEN}"

@@ -1,0 +1,108 @@
+"""From what the engine found to a report: each hit's state, and whether it gates."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from antibody.core.clock import unique_timestamp
+from antibody.core.judgments import Judgments
+from antibody.core.outcome import Obstacle, Unchecked
+from antibody.core.spending import Spending, Usage
+from antibody.engine.results import PatternResult, Sweep
+from antibody.scan.report import Cost, Gap, HitReport, PatternReport, ScanReport
+
+TRACES_NAMED = 20
+
+
+def build_report(
+    found: Sweep,
+    judgments: Judgments,
+    spending: Spending,
+    *,
+    known_gates: bool,
+    problems: Sequence[str] = (),
+    warnings: Sequence[str] = (),
+) -> ScanReport:
+    """`known_gates` is for fresh output, where a known mistake is the mistake coming back."""
+    ran: list[PatternReport] = []
+    skipped: list[PatternReport] = []
+    for result in found.results:
+        report = _pattern_report(result, found, judgments, known_gates)
+        (skipped if _checked_nothing(report, len(found.ids)) else ran).append(report)
+    calibrating = (hit for each in ran if each.status == "calibrating" for hit in each.hits)
+    return ScanReport(
+        at=unique_timestamp(),
+        traces=len(found.ids),
+        results=ran,
+        skipped=[each.id for each in skipped],
+        skipped_results=skipped,
+        usage=cost_of(spending.usage),
+        suggested=sum(hit.state == "new" for hit in calibrating),
+        problems=[*problems, *found.damaged.values()],
+        warnings=[*warnings, *filter(None, map(_role_warning, found.results))],
+        notices=list(spending.notices),
+    ).settle()
+
+
+def cost_of(usage: Usage) -> Cost:
+    usd = None if usage.unpriced_calls else round(usage.usd, 6)
+    return Cost(usage.calls, usd, usage.cache_hits, usage.input_tokens, usage.output_tokens)
+
+
+def _pattern_report(
+    result: PatternResult, found: Sweep, judgments: Judgments, known_gates: bool
+) -> PatternReport:
+    pattern = result.pattern
+    gating_states = ("new", "known") if known_gates else ("new",)
+    hits = [
+        HitReport(
+            trace=hit.trace.id,
+            line=finding.line,
+            start=finding.start,
+            end=finding.end,
+            quote=finding.quote,
+            reason=finding.reason,
+            state=(state := judgments.state(hit.trace, pattern, finding.line)),
+            gates=pattern.watching and state in gating_states and not hit.trace.draft,
+            source=hit.trace.source,
+            fix=finding.fix,
+        )
+        for hit in result.hits.values()
+        for finding in hit.findings
+    ]
+    by_cause: dict[Unchecked, list[str]] = defaultdict(list)
+    for identifier, gap in result.unchecked.items():
+        by_cause[gap].append(identifier)
+    return PatternReport(
+        id=pattern.id,
+        uid=pattern.uid,
+        name=pattern.name,
+        status=pattern.status,
+        checker=pattern.checker_type,
+        checker_hash=pattern.checker_hash,
+        description=pattern.description,
+        path=str(pattern.path or ""),
+        hits=hits,
+        errors=len(result.unchecked),
+        unchecked=[
+            Gap(gap.cause, gap.obstacle, len(ids), ids[:TRACES_NAMED])
+            for gap, ids in sorted(by_cause.items(), key=lambda item: -len(item[1]))
+        ],
+        incomplete=pattern.watching and not found.drafts.issuperset(result.unchecked),
+    )
+
+
+def _checked_nothing(report: PatternReport, traces: int) -> bool:
+    without_model = sum(gap.count for gap in report.unchecked if gap.obstacle is Obstacle.NO_MODEL)
+    return not report.hits and 0 < traces == without_model
+
+
+def _role_warning(result: PatternResult) -> str | None:
+    if result.pattern.checker_type != "rule" or result.pattern.checker.get("role"):
+        return None
+    roles = {(hit.finding.evidence or {}).get("role") for hit in result.hits.values()}
+    if not (others := [role for role in ("system", "user") if role in roles]):
+        return None
+    return (
+        f"{result.pattern.label} has no role, and hit a {' and a '.join(others)} message. "
+        "Add `role: assistant` to its checker, or `role: all` if that is meant."
+    )
