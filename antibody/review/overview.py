@@ -6,13 +6,12 @@ from antibody.calibrate.assess import flagged_text
 from antibody.calibrate.report import Dispute
 from antibody.core.text import counted, one_line
 from antibody.core.verdict import Verdict
+from antibody.distill.grouping import alike
 from antibody.review.questions import Questions
 from antibody.review.snapshot import Snapshot
 from antibody.review.views import Flag, Tally
-from antibody.similarity.tokens import words
 
 _QUIET_READS = 20  # This many traces in a row with nothing new suggests that the rest is known.
-_SAME_KIND = 0.5  # The share of words that two notes have in common.
 
 
 def notes(snapshot: Snapshot) -> list[str]:
@@ -74,7 +73,7 @@ def _undistilled(snapshot: Snapshot) -> list[tuple[str, Verdict]]:
         (name, flag)
         for name, ref in reversed(snapshot.read.items())
         if (overall := judgments.overall(ref)).label == "bad"
-        and not any(judgments.is_example(ref, each) for each in snapshot.patterns.all)
+        and not any(judgments.label(ref, each) == "bad" for each in snapshot.patterns.all)
         for flag in overall.flags
     ]
 
@@ -93,7 +92,7 @@ def _discoveries(snapshot: Snapshot) -> tuple[list[int], int]:
     }
     read: set[str] = set()
     patterns: set[str] = set()
-    wordings: set[frozenset[str]] = set()
+    wordings: set[str] = set()
     found = []
     for each in snapshot.judgments.verdicts:
         if each.via in ("diverse", "random") or (each.via in (None, "search") and not each.fm):
@@ -102,18 +101,14 @@ def _discoveries(snapshot: Snapshot) -> tuple[list[int], int]:
             continue
         named = snapshot.pattern_named(each.fm, each.fm_uid)
         pattern = named.ref if named else example_of.get(each.trace)
-        wording = frozenset(words(each.note))
         if pattern:
             is_new = pattern not in patterns
             patterns.add(pattern)
         else:
-            is_new = not any(_alike(wording, other) for other in wordings)
-        wordings.add(wording)
+            # A flag without a note says nothing new, unless it is the first.
+            familiar = not each.note or each.note in wordings
+            is_new = not found or not (familiar or any(alike(each.note, n) for n in wordings))
+        wordings.add(each.note)
         if is_new:
             found.append(len(read))
     return found, len(read)
-
-
-def _alike(note: frozenset[str], other: frozenset[str]) -> bool:
-    """A flag without a note says nothing new."""
-    return not note or len(note & other) >= _SAME_KIND * len(note | other)

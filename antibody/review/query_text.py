@@ -7,6 +7,7 @@ import regex
 
 from antibody.core.text import one_line, well_formed
 from antibody.core.trace import Trace
+from antibody.core.verdict import Span
 from antibody.similarity.tokens import UNSPACED
 
 _UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
@@ -41,14 +42,21 @@ def full_text_query(typed: str) -> str | None:
     return " AND ".join(terms) or None
 
 
-def excerpt(trace: Trace, typed: str) -> str | None:
-    """The text around the first term that can be found as typed, looking at replies first."""
-    messages = sorted(trace.messages, key=lambda each: each.role != "assistant")
+def first_match(trace: Trace, typed: str) -> Span | None:
+    """The first term that can be found as it was typed, looking at replies first."""
+    messages = sorted(enumerate(trace.messages, 1), key=lambda each: each[1].role != "assistant")
     for together, word in _PHRASE_OR_WORD.findall(typed)[:_MOST_TERMS]:
         letters = _LETTERS.findall(together or word)
-        finder = re.compile(r"\W{1,20}".join(map(re.escape, letters)), re.IGNORECASE)
-        for message in messages if letters else ():
+        finder = re.compile(r"[\W_]{1,20}".join(map(re.escape, letters)), re.IGNORECASE)
+        for line, message in messages if letters else ():
             if match := finder.search(message.content):
-                start = max(0, match.start() - _LEAD_IN)
-                return ("…" if start else "") + one_line(message.content[start : start + 400])
+                return Span(line, *match.span())
     return None
+
+
+def excerpt(trace: Trace, typed: str) -> str | None:
+    if not (span := first_match(trace, typed)):
+        return None
+    start = max(0, span.start - _LEAD_IN)
+    text = trace.messages[span.line - 1].content[start : start + 400]
+    return ("…" if start else "") + one_line(text)
