@@ -12,8 +12,9 @@ from antibody.checkers.judge_prompt import question_of, system_prompt, user_prom
 from antibody.checkers.judge_reply import REPLY_SCHEMA, finding_in, reply_for
 from antibody.checkers.judge_windows import SMALLEST_ROOM, Window, split, whole_window
 from antibody.checkers.models import model_session
-from antibody.core.errors import AntibodyError, FieldError
-from antibody.core.outcome import PASSED, Finding, Outcome, Subject, Unchecked
+from antibody.checkers.rule import compile_rule
+from antibody.core.errors import FieldError
+from antibody.core.outcome import PASSED, Finding, Outcome, Subject, unchecked
 from antibody.core.pattern import Pattern
 from antibody.llm.patience import Patience
 from antibody.llm.request import FaultyReplyError, ModelError, Request, TooLongError
@@ -55,23 +56,22 @@ class Judge:
         settings = self._models.settings
         self._model: str = pattern.checker.get("model") or settings.judge
         self._max_tokens = settings.reply_limit(self._model, _REPLY_TOKENS, share=1 / 8)
-        size = settings.context_of(self._model)
-        self._room = size - self._max_tokens - estimate_tokens(self._system) - _FRAME_TOKENS
-        if self._room < SMALLEST_ROOM:
-            raise AntibodyError(
-                f"The judge prompt and its reply leave no room for a transcript in the {size:,} "
-                f"tokens of {self._model}. Shorten the prompt, or raise models.context_tokens "
-                "in config.json."
-            )
+        taken = self._max_tokens + estimate_tokens(self._system) + _FRAME_TOKENS
+        self._room = settings.context_of(self._model) - taken
 
     def check(self, subject: Subject, deadline: float | None = None) -> Outcome:
         if not any(subject.messages()) or not self._could_have_mistake(subject):
             return PASSED
         whole = whole_window(subject)
-        windows = split(whole, self._room)
+        windows = split(whole, max(self._room, SMALLEST_ROOM))
         if supplied := self._supplied_outcome(subject, whole):
             # An agent fills gaps. It cannot overrule what the model has already answered.
             return self._recalled_outcome(subject, windows) or supplied
+        if self._room < min(whole.tokens, SMALLEST_ROOM):
+            return unchecked(
+                f"The judge prompt leaves no room for the transcript in the context of "
+                f"{self._model}. Shorten it, or raise models.context_tokens in config.json."
+            )
         patience = Patience(self._models.settings.retry_seconds, deadline)
         outcome = self._judge_all(subject, windows, patience)
         if windows[0].whole:
@@ -92,14 +92,14 @@ class Judge:
 
     def _judge_all(self, subject: Subject, windows: list[Window], patience: Patience) -> Outcome:
         findings: dict[tuple[int, int], Finding] = {}
-        unchecked = None
+        failure = None
         for window in windows:
             outcome = self._judge(subject, window, patience)
             if outcome.hit and not subject.every_finding:
                 return outcome
             findings |= {(each.line, each.start): each for each in outcome.findings}
-            unchecked = unchecked or outcome.unchecked
-        return Outcome(tuple(findings.values()), unchecked)
+            failure = failure or outcome.unchecked
+        return Outcome(tuple(findings.values()), failure)
 
     def _judge(self, subject: Subject, window: Window, patience: Patience) -> Outcome:
         request = self._request(subject, window)
@@ -109,7 +109,7 @@ class Judge:
         except ModelError as error:
             room = window.tokens // 2
             if not isinstance(error, TooLongError) or room < SMALLEST_ROOM:
-                return Outcome(unchecked=Unchecked(error.cause, error.obstacle))
+                return unchecked(error.cause, error.obstacle)
         # The server's context is smaller than the setting says.
         outcome = self._judge_all(subject, split(window, room), patience)
         if outcome.unchecked is None:
@@ -148,13 +148,10 @@ def _outcome(finding: Finding | None) -> Outcome:
     return Outcome((finding,)) if finding else PASSED
 
 
-def _when(pattern: Pattern) -> "regex.Pattern[str] | None":
+def _when(pattern: Pattern) -> regex.Pattern[str] | None:
     source = pattern.checker.get("when")
     if source is None:
         return None
     if not isinstance(source, str) or not source:
         raise FieldError("checker.when", "must be a regular expression, in quotes.")
-    try:
-        return regex.compile(source, regex.IGNORECASE)
-    except regex.error as error:
-        raise FieldError("checker.when", f"is not a valid regular expression ({error}).") from None
+    return compile_rule(source, field="checker.when")

@@ -41,20 +41,24 @@ def system_prompt(pattern: Pattern) -> str:
     return f"{INSTRUCTIONS}\n\n{question_of(pattern)}"
 
 
+def transcript_of(window: Window) -> str:
+    return fenced("transcript", [(_heading(part), part.text) for part in window.parts])
+
+
 def user_prompt(window: Window, subject: Subject) -> str:
-    paragraphs = [fenced("transcript", [(_heading(part), part.text) for part in window.parts])]
+    paragraphs = [transcript_of(window)]
     if not window.whole:
         paragraphs.append(
             "This is an excerpt of a longer conversation: the rest is checked separately. "
             "Report only a mistake that this excerpt shows, whatever the rest may hold."
         )
-    if scope := scope_of(subject):
+    if scope := _scope_of(subject):
         paragraphs.append(f"Judge and quote only {scope}. The others are context.")
     paragraphs.append("Now answer the question about this transcript, in JSON.")
     return "\n\n".join(paragraphs)
 
 
-def scope_of(subject: Subject) -> str | None:
+def _scope_of(subject: Subject) -> str | None:
     """Which messages are on trial, unless all are."""
     whose = "the assistant's messages" if subject.assistant_only else "the messages"
     if subject.first_line > 1:

@@ -26,6 +26,10 @@ class _Usage(msgspec.Struct):
     cache_creation_input_tokens: int | None = None
     cache_read_input_tokens: int | None = None
 
+    def tokens(self) -> Tokens:
+        written, read = self.cache_creation_input_tokens, self.cache_read_input_tokens
+        return Tokens(self.input_tokens, self.output_tokens, written or 0, read or 0)
+
 
 class _Message(msgspec.Struct):
     content: list[_Block]
@@ -34,13 +38,7 @@ class _Message(msgspec.Struct):
 
     def completion(self) -> Completion:
         text = "".join(block.text for block in self.content if block.type == "text")
-        tokens = self.usage and Tokens(
-            self.usage.input_tokens,
-            self.usage.output_tokens,
-            self.usage.cache_creation_input_tokens or 0,
-            self.usage.cache_read_input_tokens or 0,
-        )
-        return Completion(text, self.stop_reason, tokens)
+        return Completion(text, self.stop_reason, self.usage.tokens() if self.usage else None)
 
 
 class Claude:

@@ -1,5 +1,6 @@
 """One run's use of models: a validated answer from the cache or a call, or the real cause."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -99,11 +100,12 @@ class ModelSession:
 
     def close(self) -> None:
         """Submit what was queued for a batch, and let go of connections and the cache."""
-        if self._batches:
+        # Whoever presses Ctrl-C does not want to pay for what had been queued by then.
+        if self._batches and not isinstance(sys.exception(), KeyboardInterrupt):
             self._batches.submit()
-        for connection in self._connections.values():
-            connection.close()
-        self._connections.clear()
+        with self._lock:
+            for connection in self._connections.values():
+                connection.close()
         self._store.close()
 
     def _ask_twice(

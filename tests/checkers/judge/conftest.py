@@ -1,0 +1,1 @@
+from tests.support.models import make_workspace, server  # noqa: F401
