@@ -94,3 +94,11 @@ def _decode(path: Path, content: bytes, shape: type[Shape]) -> Shape:
         raise AntibodyError(
             f"{path} is not a corpus document ({error}). Delete it, and add its source again."
         ) from None
+
+
+def require_documents(corpus: Corpus) -> Corpus:
+    if not corpus.versions:
+        raise AntibodyError(
+            "The corpus is empty. Add documents with `antibody sources add PATH --as corpus`."
+        )
+    return corpus

@@ -20,7 +20,7 @@ from antibody.evidence.quotes.tokens import Tokens
 CONTEXT_CHARACTERS = 200
 CLOSE = 0.5  # Below this likeness, the differences are no use as a correction.
 
-_ENCLOSED = re.compile(r"""\s*["“„«](.+)["”“»]\s*|\s*['‘](.+)['’]\s*""", re.DOTALL)
+_ENCLOSED = re.compile(r"""\s*+(?:["“„«]([^"]+)["”“»]|['‘](.+)['’])\s*""", re.DOTALL)
 
 
 class Receipt(Record, frozen=True, kw_only=True):
@@ -51,8 +51,8 @@ class QuoteResult(Struct, frozen=True, kw_only=True):
 
 def check_quote(quote: str, document: Document, tokens: Tokens) -> QuoteResult:
     match = find_quote(quote, tokens)
-    if not match and (enclosed := _ENCLOSED.fullmatch(quote)):
-        match = find_quote(enclosed[1] or enclosed[2], tokens)
+    if not match and (bare := without_enclosure(quote)) != quote:
+        match = find_quote(bare, tokens)
     if match:
         return QuoteResult(
             quote=quote,
@@ -62,7 +62,7 @@ def check_quote(quote: str, document: Document, tokens: Tokens) -> QuoteResult:
             receipt=Receipt(**_located(document, match.start, match.end)),
             warnings=_warnings(match),
         )
-    closest = compare(quote, tokens)
+    closest = compare(without_enclosure(quote), tokens)
     return QuoteResult(
         quote=quote,
         source=document.id,
@@ -70,6 +70,12 @@ def check_quote(quote: str, document: Document, tokens: Tokens) -> QuoteResult:
         message=_why_rejected(quote, document, tokens, closest),
         nearest=closest and _nearest(document, closest),
     )
+
+
+def without_enclosure(quote: str) -> str:
+    """Without the marks that were put round the whole of it."""
+    enclosed = _ENCLOSED.fullmatch(quote)
+    return enclosed[1] or enclosed[2] if enclosed else quote
 
 
 def describe(difference: Difference) -> str:

@@ -1,0 +1,180 @@
+"""Every quotation in a reply, checked against the document that the reply gives as its source."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from antibody.core.pattern import Action
+from antibody.core.text import one_line
+from antibody.evidence.corpus.index import PassageIndex
+from antibody.evidence.corpus.naming import Names
+from antibody.evidence.corpus.shelf import Shelf
+from antibody.evidence.corpus.store import Corpus
+from antibody.evidence.quotes.attribution import Attribution, Mention, attribute
+from antibody.evidence.quotes.match import word_count
+from antibody.evidence.quotes.nearest import Difference
+from antibody.evidence.quotes.negation import is_negation
+from antibody.evidence.quotes.quotations import find_quotations
+from antibody.evidence.quotes.receipts import CLOSE, QuoteResult
+from antibody.evidence.quotes.tokens import Tokens
+from antibody.workspace.folders import Folders
+
+if TYPE_CHECKING:
+    from antibody.evidence.citations.index import Authorities
+
+FEWEST_WORDS = 3  # Fewer are a term, and not something that was said.
+_PHRASE_WORDS = 5  # So few may be in quotation marks for emphasis or irony.
+_MOST_DOCUMENTS = 5
+
+_MARKDOWN = re.compile(
+    r"^ {0,3}> ?|(?<![\w*])([*_]{1,3})(?=[^\s*\d])([^*_\n]+)\1(?!\w)", re.MULTILINE
+)
+_BRACKETED = re.compile(r"\[[^\]]*\]")
+
+
+class Audit(NamedTuple):
+    start: int
+    end: int
+    status: Literal["verified", "rejected", "not_in_corpus", "unattributed"]
+    action: Action | None = None
+    reason: str = ""
+    fix: str | None = None
+    result: QuoteResult | None = None
+
+
+class Auditor:
+    def __init__(self, corpus: Corpus, folders: Folders, authorities: "Authorities | None") -> None:
+        self._shelf = Shelf(corpus)
+        self._names = Names(corpus.records())
+        self._index = PassageIndex(folders)
+        self._authorities = authorities
+
+    def close(self) -> None:
+        self._index.close()
+
+    def audit(self, prose: str) -> Iterator[Audit]:
+        spans = find_quotations(prose)
+        if not spans:
+            return
+        mentions = self._names.mentions(prose, self._cases(prose))
+        for (start, end), source in zip(spans, attribute(prose, spans, mentions), strict=True):
+            quote = _as_quoted(prose[start:end])
+            if word_count(Tokens(quote)) < FEWEST_WORDS or self._shelf.named(quote):
+                continue  # A term, or a document's title.
+            if source is None:
+                yield Audit(start, end, "unattributed")
+            else:
+                yield self._audit(prose, start, end, quote, source)
+
+    def _audit(self, prose: str, start: int, end: int, quote: str, source: Attribution) -> Audit:
+        mention = source.mention
+        result = self._check(quote, self._likeliest(quote, mention))
+        if not (result and result.receipt):
+            elsewhere = [key for each in source.others for key in each.documents]
+            other = self._check(quote, list(dict.fromkeys(elsewhere))[:_MOST_DOCUMENTS])
+            if other and other.receipt and not source.firm:
+                result = other
+            elif other and other.receipt:
+                reason = (
+                    f"These words are from {other.receipt.label}, but seem credited to another."
+                )
+                return Audit(start, end, "rejected", "hold", reason, None, other)
+        if result and result.receipt:
+            if result.warnings and not _keeps_negation(prose, start, end, result):
+                return Audit(start, end, "verified", "hold", result.warnings[0], None, result)
+            return Audit(start, end, "verified", result=result)
+        if result is None or (mention.vague and not _is_close(result)):
+            named = one_line(prose[mention.start : mention.end], 80)
+            reason = f"Attributed to “{named}”, which is not in the corpus, so it was not checked."
+            return Audit(
+                start, end, "not_in_corpus", "hold", reason, "Check it, or add the source."
+            )
+        sure = source.firm and not mention.vague and _is_misquoted(quote, result)
+        return Audit(
+            start,
+            end,
+            "rejected",
+            "block" if sure else "hold",
+            result.message,
+            _fix(result),
+            result,
+        )
+
+    def _check(self, quote: str, identifiers: Sequence[str]) -> QuoteResult | None:
+        return self._shelf.check(quote, identifiers) if identifiers else None
+
+    def _likeliest(self, quote: str, mention: Mention) -> Sequence[str]:
+        """Where a name fits many documents, as "the handbook" does, those that share most words."""
+        corpus = self._shelf.corpus
+        vague = [each.id for each in corpus.records() if not each.is_case] if mention.vague else []
+        possible = vague or mention.documents
+        if len(possible) <= _MOST_DOCUMENTS:
+            return possible
+        self._index.update(corpus)
+        passages = filter(None, map(self._index.passage, self._index.best_by_words(quote, 200)))
+        ranked = dict.fromkeys(each.document for each in passages if each.document in possible)
+        return list(ranked)[:_MOST_DOCUMENTS] or possible[:1]
+
+    def _cases(self, prose: str) -> Iterator[Mention]:
+        if self._authorities is None:
+            return
+        from antibody.evidence.citations.cases import find_cases
+
+        for case in find_cases(prose, self._authorities):
+            document = case.authority.document if case.authority else None
+            formal = case.form in ("full", "short_cite", "id")
+            yield Mention(case.start, case.end, (document,) if document else (), formal)
+
+
+def _as_quoted(written: str) -> str:
+    """Without Markdown, or the comma or full stop that belongs to the sentence around it."""
+    quote = _MARKDOWN.sub(lambda match: match[2] or "", written).strip()
+    return (
+        quote
+        if re.search(r"\.\s?\.\s?\.\Z", quote)
+        else re.sub(r"[.,;](?=['’\"”\s]*\Z)", "", quote)
+    )
+
+
+def _is_close(result: QuoteResult) -> bool:
+    return bool(result.nearest and result.nearest.likeness >= CLOSE)
+
+
+def _is_misquoted(quote: str, result: QuoteResult) -> bool:
+    """False where the writer may have done nothing wrong, which is for a person to say."""
+    if not (result.nearest and _is_close(result)):
+        return word_count(Tokens(quote)) > _PHRASE_WORDS
+    differences = result.nearest.differences
+    return not differences or not all(_is_editorial(each, quote) for each in differences)
+
+
+def _is_editorial(difference: Difference, quote: str) -> bool:
+    """A change of case or punctuation, a footnote's mark, or a change that brackets own up to."""
+    quoted, written = (
+        re.findall(r"\w+", each.lower()) for each in (difference.quoted, difference.written)
+    )
+    if any(map(is_negation, set(quoted) ^ set(written))):
+        return False
+    bracketed = set(re.findall(r"\w+", " ".join(_BRACKETED.findall(quote)).lower()))
+    owned_up = (
+        "[" in difference.quoted
+        or "]" in difference.quoted
+        or bool(quoted and bracketed >= set(quoted))
+    )
+    footnote = not quoted and bool(re.fullmatch(r"\W*\d{1,2}\W*", difference.written))
+    return quoted == written or owned_up or footnote
+
+
+def _keeps_negation(prose: str, start: int, end: int, result: QuoteResult) -> bool:
+    """As in: the Act does not "require a hearing". The "not" is there, outside the marks."""
+    if any("ellipsis" in warning for warning in result.warnings):
+        return False
+    around = [*prose[max(0, start - 60) : start].split()[-4:], *prose[end : end + 40].split()[:2]]
+    return any(is_negation(word.strip('"“”,.').replace("’", "'")) for word in around)
+
+
+def _fix(result: QuoteResult) -> str:
+    if not (result.nearest and _is_close(result)):
+        return "Remove the quotation, or name the document that it is from."
+    written = "".join(piece.text for piece in result.nearest.marked if piece.mark != "quoted")
+    return f"The document reads: “{one_line(written, 600)}”"

@@ -1,0 +1,1 @@
+"""Opinions from CourtListener, the Free Law Project's database, through its API v4."""

@@ -1,0 +1,148 @@
+"""A citation or a quote, checked against the sources with no model call."""
+
+import threading
+from collections.abc import Iterator
+from typing import IO, TYPE_CHECKING, Any, Literal
+
+import msgspec
+
+from antibody.core.errors import AntibodyError
+from antibody.core.text import one_line, well_formed
+from antibody.evidence.corpus.shelf import Shelf
+from antibody.evidence.corpus.store import Corpus, require_documents
+from antibody.evidence.quotes.receipts import QuoteResult
+from antibody.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from antibody.evidence.citations.index import Authorities
+
+MAX_QUOTE_CHARACTERS = 50_000
+
+
+class CitationResult(msgspec.Struct, frozen=True, kw_only=True):
+    citation: str
+    status: Literal["found", "mismatch", "fabricated", "not_in_corpus"]
+    message: str
+    receipt: dict[str, Any] | None = None
+    fix: str | None = None
+
+
+class Verifier:
+    """Safe to share between threads, and to keep while the sources change."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._lock = threading.Lock()
+        self._shelf = Shelf(Corpus(workspace.root / "sources"))
+        self._opened: Authorities | None = None
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+
+    def citation(self, text: str) -> list[CitationResult]:
+        """One result for each case in the text, or for the text itself if it cites none."""
+        text = well_formed(text).strip()
+        if not text:
+            raise AntibodyError("Give a case's name or citation.")
+        shelf = self._current_shelf()
+        titled = [each for each in shelf.named(text) if not each.is_case or each.id == text]
+        if titled:
+            message = f"{titled[0].label} is in this collection."
+            receipt = msgspec.to_builtins(titled[0])
+            return [CitationResult(citation=text, status="found", message=message, receipt=receipt)]
+        return [self._case(each) for each in self._cases_in(text)]
+
+    def quote(self, quote: str, source: str) -> QuoteResult:
+        """`source` is a document's id, or else its name, file name or citation."""
+        return self._quote(_stocked(self._current_shelf()), quote, source)
+
+    def quotes(self, stream: IO[bytes], file: str) -> Iterator[QuoteResult | str]:
+        """A result for each record of `{quote, source}`, or else what is wrong with the record."""
+        from antibody.importers.base import Problem
+        from antibody.ingest.records import read_records
+
+        shelf = _stocked(self._current_shelf())
+        for row in read_records(stream, file, self._workspace.limits):
+            if isinstance(row, Problem):
+                if row.line is not None or not row.warning:
+                    yield str(row)
+                continue
+            fields, place = row
+            try:
+                yield self._quote(shelf, *_quote_and_source(fields))
+            except AntibodyError as error:
+                yield f"{place}: {error}"
+
+    def _quote(self, shelf: Shelf, quote: str, source: str) -> QuoteResult:
+        quote, source = well_formed(quote), well_formed(source).strip()
+        if not source:
+            raise AntibodyError("Name the quote's source: a document's id, name or citation.")
+        if len(quote) > MAX_QUOTE_CHARACTERS:
+            raise AntibodyError(f"A quote may have {MAX_QUOTE_CHARACTERS:,} characters. Split it.")
+        if identifiers := [each.id for each in shelf.named(source)] or self._cited(shelf, source):
+            return shelf.check(quote, identifiers)
+        return QuoteResult(
+            quote=quote,
+            source=source,
+            status="rejected",
+            message=f"{one_line(source, 100)!r} is not in this collection, "
+            "so the quote could not be confirmed. That does not show it to be false.",
+        )
+
+    def _cited(self, shelf: Shelf, source: str) -> list[str]:
+        """The document that a case's name or citation means, however it is abbreviated."""
+        if " " not in source or not any(each.is_case for each in shelf.corpus.records()):
+            return []
+        from antibody.evidence.citations.verify import verify_citation
+
+        found = verify_citation(source, self._authorities())
+        document = found.authority.document if found.authority else None
+        return [document] if document and found.status == "found" else []
+
+    def _cases_in(self, text: str) -> list[str]:
+        authorities = self._authorities()
+        from antibody.evidence.citations.cases import find_cases
+
+        cases = [each.text for each in find_cases(text, authorities) if not each.repeats]
+        return cases if len(cases) > 1 else [text]
+
+    def _case(self, text: str) -> CitationResult:
+        from antibody.evidence.citations.verify import verify_citation
+
+        found = verify_citation(text, self._authorities())
+        return CitationResult(
+            citation=text,
+            status=found.status,
+            message=found.reason,
+            receipt=found.receipt,
+            fix=found.fix,
+        )
+
+    def _authorities(self) -> "Authorities":
+        from antibody.evidence.citations.index import open_authorities
+
+        with self._lock:
+            self._opened = self._opened or open_authorities(self._workspace)
+            return self._opened
+
+    def _current_shelf(self) -> Shelf:
+        now = Corpus(self._workspace.root / "sources")
+        with self._lock:
+            if now.versions != self._shelf.corpus.versions:
+                self._shelf = Shelf(now)
+            return self._shelf
+
+
+def _stocked(shelf: Shelf) -> Shelf:
+    require_documents(shelf.corpus)
+    return shelf
+
+
+def _quote_and_source(record: object) -> tuple[str, str]:
+    fields = record if isinstance(record, dict) else {}
+    named = {str(key).strip().lower(): value for key, value in fields.items()}
+    quote, source = named.get("quote"), named.get("source")
+    if not isinstance(quote, str) or not isinstance(source, str | int):
+        raise AntibodyError('write each line as {"quote": "…", "source": "a document\'s id"}.')
+    return quote, str(source)

@@ -1,0 +1,81 @@
+"""Whether a paraphrased question finds its opinion. The 30 questions are model-labelled."""
+
+import argparse
+import json
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from antibody.core.errors import AntibodyError
+from antibody.evidence.corpus.encoder import load_encoder
+from antibody.evidence.corpus.index import PassageIndex
+from antibody.evidence.corpus.search import DEPTH, fuse
+from antibody.evidence.corpus.store import Corpus
+from antibody.evidence.corpus.vectors import Vectors
+from antibody.sources.add import add_corpus
+from antibody.workspace.workspace import Workspace
+
+QUESTIONS = Path(__file__).with_name("retrieval_questions.jsonl")
+TOP = 5
+
+
+def questions() -> list[dict[str, str]]:
+    return [json.loads(line) for line in QUESTIONS.read_text(encoding="utf-8").splitlines()]
+
+
+def opinions_workspace(data: Path, folder: Path) -> Workspace:
+    """A workspace that holds the opinions. One from an earlier run is used as it is."""
+    (folder / ".antibody").mkdir(parents=True, exist_ok=True)
+    workspace = Workspace(folder / ".antibody")
+    added = add_corpus(workspace, [data / "legal" / "opinions.jsonl"])
+    if added.problems:
+        raise SystemExit("\n".join(added.problems))
+    return workspace
+
+
+def measure(workspace: Workspace, show: bool) -> None:
+    corpus = Corpus(workspace.root / "sources")
+    asked = questions()
+    with closing(PassageIndex(workspace.folders)) as index:
+        index.update(corpus)
+        ranked = {"bm25": [index.best_by_words(each["question"], DEPTH) for each in asked]}
+        try:
+            encoder = load_encoder(download=True)
+        except AntibodyError as error:
+            print(f"embeddings not measured: {error}")
+        else:
+            with closing(Vectors(workspace.folders, index, encoder)) as vectors:
+                print(f"{vectors.update().embedded:,} passages embedded")
+                ranked["embeddings"] = [
+                    vectors.best_by_meaning(each["question"], DEPTH) for each in asked
+                ]
+        for searches in [[name] for name in ranked] + [list(ranked)] * (len(ranked) > 1):
+            among_documents = among_passages = 0
+            for number, each in enumerate(asked):
+                rankings = {name: ranked[name][number] for name in searches}
+                found = [passage.id for passage in fuse(rankings, index, corpus, DEPTH)]
+                right = each["source"] in list(dict.fromkeys(found))[:TOP]
+                among_documents += right
+                among_passages += each["source"] in found[:TOP]
+                if show and not right:
+                    print(f"  missed: {each['question']}")
+            target = "  (target >= 85%)" if len(searches) == len(ranked) else ""
+            print(
+                f"{' + '.join(searches):18} in the top {TOP} opinions: {among_documents}/{len(asked)}"
+                f" = {among_documents / len(asked):.0%}{target};"
+                f" in the top {TOP} passages: {among_passages}/{len(asked)}"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the embeddings")
+    parser.add_argument("--show", action="store_true", help="list the misses")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(opinions_workspace(arguments.data, arguments.keep or Path(scratch)), arguments.show)
+
+
+if __name__ == "__main__":
+    main()
