@@ -20,6 +20,14 @@ class Flag:
     def note(self) -> str:
         return "; ".join(self.notes)
 
+    @property
+    def selections(self) -> list[tuple[Span, str]]:
+        """The spans that hold some text of this trace, each with that text."""
+        messages = self.trace.messages
+        inside = (span for span in self.spans if span.line <= len(messages))
+        texts = ((span, messages[span.line - 1].content[span.start : span.end]) for span in inside)
+        return [(span, text) for span, text in texts if text.strip()]
+
 
 @dataclass(frozen=True)
 class Material:

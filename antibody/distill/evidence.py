@@ -1,0 +1,126 @@
+"""What a workspace has to learn from: flags, fine traces, and a sample of the rest."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+
+from antibody.core.errors import AntibodyError
+from antibody.core.pattern import Pattern
+from antibody.core.text import counted
+from antibody.core.trace import Role, Trace
+from antibody.core.verdict import Verdict
+from antibody.distill.corpus import Corpus, passages
+from antibody.distill.proposals import Flag, Material
+from antibody.engine.patterns import load_patterns
+from antibody.workspace.workspace import Workspace
+
+# Enough to hold a few dozen cases of a mistake that one conversation in a hundred has.
+_SAMPLE_TRACES = 4000
+_SAMPLE_CHARACTERS = 2_500_000
+_SAMPLE_MEMORY = 200_000_000
+_MOST_FINE = 500
+
+
+class Evidence:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.patterns = load_patterns(workspace)
+        # A file that cannot be read may hold these flags already: drafting would duplicate it.
+        self.patterns.require_valid()
+        loaded = workspace.verdicts.load()
+        self.judgments = workspace.verdicts.judgments()
+        self.notices = [str(line) for line in loaded.bad_lines]
+        self.judged: dict[str, Trace] = {}
+        self._corpora: dict[Role, Corpus] = {}
+        self._read_judged()
+
+    @cached_property
+    def waiting(self) -> list[Flag]:
+        """The flags that no pattern has yet, in the order in which they were raised."""
+        flags, disputed = [], 0
+        for trace in self.judged.values():
+            ruling = self.judgments.overall(trace.ref)
+            if ruling.flags and not any(self.belongs(trace, each) for each in self.patterns.all):
+                if ruling.disputed:
+                    disputed += 1
+                else:
+                    flags.append(flag_of(trace, ruling.flags))
+        if disputed:
+            self.notices.append(
+                f"Left out {counted(disputed, 'flag')} that reviewers disagree about. "
+                "Settle disputes in `antibody review`."
+            )
+        return flags
+
+    @cached_property
+    def fine(self) -> list[Trace]:
+        """Traces that were judged fine, and that nobody has since tied to a pattern."""
+        found = (
+            trace
+            for trace in self.judged.values()
+            if self.judgments.overall(trace.ref).label == "ok"
+            and not any(self.belongs(trace, each) for each in self.patterns.all)
+        )
+        return list(islice(found, _MOST_FINE))
+
+    @property
+    def material(self) -> Material:
+        living = tuple(each for each in self.patterns.all if each.status != "retired")
+        return Material(tuple(self.waiting), tuple(self.fine), living)
+
+    def belongs(self, trace: Trace, pattern: Pattern) -> bool:
+        return self.judgments.label(trace.ref, pattern) == "bad"
+
+    def corpus(self, role: Role) -> Corpus:
+        if role not in self._corpora:
+            self._corpora[role] = Corpus([*self.judged.values(), *self.sample], role)
+        return self._corpora[role]
+
+    def include(self, traces: Iterable[Trace]) -> None:
+        """Learn from traces that have no verdict, too. Call it before `corpus` or `sample`."""
+        self.judged.update((trace.id, trace) for trace in traces)
+
+    @cached_property
+    def sample(self) -> Sequence[Trace]:
+        """Traces without a verdict. Ids are hashes, so the first ones are a random sample."""
+        store = self.workspace.traces
+        sample: list[Trace] = []
+        characters = memory = 0
+        for trace in store.current(each for each in store.ids() if each not in self.judged):
+            if any(earlier.id in self.judged for earlier in trace.supersedes):
+                continue  # It repeats a judged trace, and would seem to confirm any phrase of it.
+            sample.append(trace)
+            characters += sum(len(text) for _, text in passages(trace, "assistant"))
+            memory += sum(len(message.content) for message in trace.messages)
+            full = len(sample) == _SAMPLE_TRACES or characters > _SAMPLE_CHARACTERS
+            if full or memory > _SAMPLE_MEMORY:
+                break
+        return sample
+
+    def _read_judged(self) -> None:
+        store = self.workspace.traces
+        examples = {each for pattern in self.patterns.all for each in pattern.example_ids}
+        absent = set()
+        for verdict in self.judgments.verdicts:
+            identifier = store.locate(verdict.trace, verdict.key)
+            try:
+                if identifier and identifier not in self.judged:
+                    self.judged[identifier] = store.get(identifier)
+            except AntibodyError:
+                identifier = None
+            if not identifier and not verdict.fm and verdict.trace not in examples:
+                if verdict.verdict == "bad":
+                    absent.add(verdict.trace)
+                else:
+                    absent.discard(verdict.trace)
+        if absent:
+            self.notices.append(
+                f"Left out {counted(len(absent), 'flag')} whose trace is missing here or damaged, "
+                f"such as {min(absent)}. Import the logs that were reviewed, then distill again."
+            )
+
+
+def flag_of(trace: Trace, verdicts: Sequence[Verdict]) -> Flag:
+    notes = dict.fromkeys(each.note.strip() for each in verdicts if each.note.strip())
+    spans = dict.fromkeys(each.span for each in verdicts if each.span)
+    return Flag(trace, tuple(notes), tuple(spans))

@@ -1,0 +1,138 @@
+"""Rules from too few flags to hold any out: the words that were selected, or a shared phrase."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from antibody.distill.corpus import Corpus
+from antibody.distill.cover import mentions, merit
+from antibody.distill.learner import Learner
+from antibody.distill.proposals import Flag
+from antibody.distill.tokens import GAP, TOKEN, Kind, Phrase, kind, length, normal, stem, words
+from antibody.distill.tuning import T
+
+_WHOLE_SELECTION = 6.5  # In words. From a longer selection, the most telling part is taken.
+_LONGEST_SELECTION = 60  # A longer one points at a passage, and not at its wording.
+_PART = 4.4
+_FINE_HITS = 0.05
+_EDGE_MARKS = frozenset(".,;!?-'\"。，、！？；*")
+
+
+def shared_phrase(learner: Learner) -> int | None:
+    """A phrase that every flag holds, if that is unlikely to be chance."""
+    table, corpus = learner.table, learner.corpus
+    flags, fine = int(learner.flagged.sum()), int(learner.fine.sum())
+    share = table.per_phrase(learner.others) / (learner.others.sum() + 4)
+    usable = np.isfinite(learner.cover.merits)
+    shared = usable & (table.per_phrase(learner.flagged) == flags)
+    shared &= table.per_phrase(learner.fine) <= _FINE_HITS * fine
+    # Boilerplate would be in the fine traces. With few of those, only rarity can rule it out.
+    shared &= share <= min(T["sh"] + 0.03 * fine, 0.6) if len(corpus.traces) > 50 else share <= 0.5
+    rarities = np.array(
+        [_rarity(p, corpus) if u else 0 for p, u in zip(table.phrases, usable, strict=True)]
+    )
+    first = np.zeros(len(corpus.traces), bool)
+    first[np.flatnonzero(learner.flagged)[0]] = True
+    rivals = usable & (table.per_phrase(first) > 0)
+
+    def telling(index: int) -> float:
+        return _telling(table.phrases[index], corpus, learner.noted, share[index] > 0)
+
+    for index in sorted(np.flatnonzero(shared).tolist(), key=telling, reverse=True)[:20]:
+        phrase = table.phrases[index]
+        noted = mentions(phrase, learner.noted)
+        if not (noted or length(phrase) >= 3 or rarities[index] >= _least_rarity(phrase, flags)):
+            continue
+        # How often does an unrelated trace have something as rare in common with a flag?
+        unrelated = ~learner.flagged & ~learner.cover.hits([index])
+        as_rare = table.per_trace((rivals & (rarities >= rarities[index])).astype(float)) > 0
+        chance = (as_rare & unrelated).sum() / max(unrelated.sum(), 1)
+        if chance ** (flags - 1) <= T["ch"] * (3 if noted else 1):
+            return int(index)
+    return None
+
+
+def selected_phrase(learner: Learner, flag: Flag, *, whole_only: bool = False) -> Phrase | None:
+    """What a reviewer selected, made general, unless fine traces say the same."""
+    corpus = learner.corpus
+    best: tuple[float, Phrase] | None = None
+    for selection in _selections(learner, flag):
+        short = length(selection) <= _WHOLE_SELECTION
+        if length(selection) > _LONGEST_SELECTION or (whole_only and not short):
+            continue
+        for phrase in [selection] if short else _parts(selection):
+            rows = corpus.holding(phrase)
+            if merit(phrase, corpus, ()) == -np.inf and not short:
+                continue
+            if learner.fine[rows].sum() > max(_FINE_HITS * learner.fine.sum(), 0):
+                continue
+            recurs = 0 < (~learner.fine[rows]).sum() - 1 <= len(corpus.traces) / 4
+            score = _telling(phrase, corpus, learner.noted, bool(recurs)) + short
+            if best is None or score > best[0]:
+                best = score, phrase
+    return best[1] if best else None
+
+
+def selections_agree(learner: Learner) -> bool:
+    """Whether most of the selections have a word in common that most traces lack."""
+    selected = [" ".join(text for _, text in flag.selections) for flag in learner.flags]
+    counts = Counter(
+        each
+        for text in selected
+        for each in {stem(word) for word in words(text) if learner.corpus.rarity(word) > 0.3}
+        if len(each.encode()) > 4
+    )
+    return max(counts.values(), default=0) > len(selected) * 0.6
+
+
+def _selections(learner: Learner, flag: Flag) -> Iterator[Phrase]:
+    for span, _ in flag.selections:
+        message = flag.trace.messages[span.line - 1]
+        if message.role != learner.corpus.role:
+            continue
+        # With some text around it, so that a word that the selection cuts is taken whole.
+        around = message.content, max(span.start - 100, 0), span.end + 100
+        private = learner.privacy.ranges(flag.trace, span.line, max(span.start - 500, 0))
+        phrase: list[str] = []
+        for piece in TOKEN.finditer(*around):
+            if piece.start() < span.end and piece.end() > span.start:
+                hidden = any(start < piece.end() and end > piece.start() for start, end in private)
+                if not hidden or phrase[-1:] != [GAP]:
+                    phrase.append(GAP if hidden else normal(piece[0]))
+        trimmed = _trimmed(tuple(phrase))
+        if any(kind(token) is not Kind.SLOT for token in trimmed) or (
+            trimmed and merit(trimmed, learner.corpus, ()) > -np.inf
+        ):
+            yield trimmed
+
+
+def _trimmed(phrase: Phrase) -> Phrase:
+    kept = [i for i, token in enumerate(phrase) if token != GAP and token not in _EDGE_MARKS]
+    return phrase[kept[0] : kept[-1] + 1] if kept else ()
+
+
+def _parts(selection: Phrase) -> Iterator[Phrase]:
+    for start in range(len(selection)):
+        for end in range(start + 1, len(selection) + 1):
+            part = selection[start:end]
+            if length(part) > _PART or part[-1] == GAP:
+                break
+            if length(part) >= 2.5 and part == _trimmed(part):
+                yield part
+
+
+def _least_rarity(phrase: Phrase, flags: int) -> float:
+    long_word = max(map(len, phrase)) >= 6
+    return 0.45 if flags > 2 and long_word else 0.9
+
+
+def _rarity(phrase: Phrase, corpus: Corpus) -> float:
+    return sum(corpus.rarity(token) * length((token,)) ** 0.5 for token in phrase)
+
+
+def _telling(phrase: Phrase, corpus: Corpus, noted: Collection[str], recurs: bool) -> float:
+    """How likely a phrase is to be the mistake itself, and to be said again."""
+    spoken = tuple(token for token in phrase if kind(token) is not Kind.SLOT)
+    rarity = _rarity(spoken, corpus) / max(length(phrase), 2.5)
+    return rarity + 0.5 * mentions(phrase, noted) + 0.3 * recurs - 0.03 * abs(length(phrase) - 3)

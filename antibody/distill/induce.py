@@ -1,0 +1,84 @@
+"""Find a rule for a group of flags, or say why there is none. A junk rule is worse than none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from antibody.core.text import counted
+from antibody.core.trace import Trace
+from antibody.distill.corpus import Corpus
+from antibody.distill.few import selected_phrase, selections_agree, shared_phrase
+from antibody.distill.learner import Learner
+from antibody.distill.proposals import Flag
+from antibody.distill.render import MOST_ALTERNATIVES, render
+from antibody.distill.tuning import T
+
+_FEW = 3
+
+
+@dataclass(frozen=True)
+class Induced:
+    rule: str | None
+    why: str
+
+
+def induce(corpus: Corpus, flags: Sequence[Flag], fine: Sequence[Trace]) -> Induced:
+    learner = Learner(corpus, flags, fine)
+    verdict = Induced(None, "")
+    if len(flags) > _FEW and (verdict := _learned(learner)).rule:
+        return verdict
+    if len(flags) > 1 and (phrase := shared_phrase(learner)) is not None:
+        why = f"All {len(flags)} flags share this phrase, and it is distinctive."
+        return Induced(learner.table.regex(phrase), why)
+    if len(flags) <= _FEW or selections_agree(learner):
+        selected = selected_rules(learner, learner.flags, whole_only=False)
+        if selected:
+            return Induced(_joined(selected), "It is made from the words that were selected.")
+    return verdict if verdict.why else Induced(None, why_too_few(flags))
+
+
+def _learned(learner: Learner) -> Induced:
+    flags, fine = int(learner.flagged.sum()), int(learner.fine.sum())
+    chosen = learner.fit()
+    if not chosen:
+        return Induced(None, f"The {flags} flags share no wording that sets them apart.")
+    hit, in_sample = learner.held_out(~learner.others), learner.cover.hits(chosen)
+    caught, false = int((hit & learner.flagged).sum()), int((hit & learner.fine).sum())
+    trial = f"Fitted without them, the rule caught {caught} of {flags} flags"
+    if fine:
+        trial += f" and hit {false} of {counted(fine, 'fine trace')}"
+    share = ((in_sample & learner.others).sum() + 0.5) / (learner.others.sum() + 1)
+    T["log"] = (
+        caught,
+        false,
+        int((in_sample & learner.fine).sum()),
+        float(share),
+        int((in_sample & learner.flagged).sum()),
+    )
+    if caught < T["rec"] * flags or false > T["fp"] * fine:
+        return Induced(None, f"Their wording varies too much for a rule. {trial}.")
+    rules = [learner.table.regex(each) for each in chosen]
+    missed = [flag for flag in learner.flags if not in_sample[learner.corpus.row_of[flag.trace.id]]]
+    return Induced(_joined(rules + selected_rules(learner, missed, whole_only=True)), f"{trial}.")
+
+
+def selected_rules(learner: Learner, flags: Sequence[Flag], *, whole_only: bool) -> list[str]:
+    boundaries = not learner.corpus.has_unspaced_text
+    phrases = (selected_phrase(learner, flag, whole_only=whole_only) for flag in flags)
+    return [render(phrase, boundaries=boundaries) for phrase in phrases if phrase]
+
+
+def _joined(alternatives: Sequence[str]) -> str:
+    return "|".join(list(dict.fromkeys(alternatives))[:MOST_ALTERNATIVES])
+
+
+def why_too_few(flags: Sequence[Flag]) -> str:
+    if any(flag.selections for flag in flags):
+        return (
+            "What was selected cannot be a rule: it is a name, a number or a long passage, "
+            "or fine traces say it too."
+        )
+    if len(flags) == 1:
+        return (
+            "One flag does not show which words matter. Select them when you flag, to get a rule."
+        )
+    return f"The {len(flags)} flags share no distinctive phrase."

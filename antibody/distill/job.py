@@ -1,0 +1,163 @@
+"""Turn the waiting flags into patterns."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+
+from antibody.core.errors import AntibodyError
+from antibody.core.pattern import Pattern
+from antibody.core.progress import Progress, no_progress
+from antibody.core.text import counted, one_line, slug
+from antibody.distill import wording
+from antibody.distill.backtest import backtests
+from antibody.distill.drafting import Group, draft
+from antibody.distill.evidence import Evidence, flag_of
+from antibody.distill.grouping import group
+from antibody.distill.joining import homes, join, may_join
+from antibody.distill.proposals import Drafter, Flag, Material, Proposal
+from antibody.distill.results import Distilled, Draft
+from antibody.workspace.workspace import Workspace
+
+
+@dataclass
+class _Plan:
+    groups: list[Group] = field(default_factory=list)
+    joins: dict[str, tuple[Pattern, list[Flag]]] = field(default_factory=dict)
+
+    def join(self, pattern: Pattern, flag: Flag) -> None:
+        self.joins.setdefault(pattern.ref, (pattern, []))[1].append(flag)
+
+
+def distill(
+    workspace: Workspace,
+    *,
+    drafter: Drafter | None = None,
+    dry_run: bool = False,
+    progress: Progress = no_progress,
+) -> Distilled:
+    """Flags that a drafter leaves out are grouped as they would be without one."""
+    evidence, plan = Evidence(workspace), _Plan()
+    covered = homes(evidence, evidence.waiting)
+    left = {flag.trace.id: flag for flag in evidence.waiting}
+    for identifier, pattern in covered.items():
+        plan.join(pattern, left.pop(identifier))
+    if drafter and left:
+        for proposal in drafter(replace(evidence.material, flags=tuple(left.values()))):
+            _follow(evidence, proposal, left, plan)
+    plan.groups += map(Group, group(list(left.values())))
+    return _carry_out(evidence, plan, dry_run, progress)
+
+
+def distill_group(
+    workspace: Workspace,
+    name: str,
+    trace_ids: Sequence[str],
+    *,
+    dry_run: bool = False,
+    progress: Progress = no_progress,
+) -> Distilled:
+    """Make one pattern of these traces, or add them to the pattern that has this name or id."""
+    if not slug(name):
+        raise AntibodyError("A name needs a letter or a digit, as in promises-a-refund.")
+    if not trace_ids:
+        raise AntibodyError("Name the traces too: `antibody distill --name NAME TRACE…`.")
+    evidence, plan = Evidence(workspace), _Plan()
+    identifiers = dict.fromkeys(map(workspace.traces.resolve, trace_ids))
+    traces = [workspace.traces.get(identifier) for identifier in identifiers]
+    evidence.include(traces)
+    existing = _named(evidence, name)
+    flags = []
+    for trace in traces:
+        ruling = evidence.judgments.overall(trace.ref)
+        if existing and evidence.belongs(trace, existing):
+            continue
+        flags.append(flag_of(trace, ruling.flags))
+        if ruling.label == "ok" or (existing and not may_join(evidence, flags[-1], existing)):
+            raise AntibodyError(
+                f"{trace.id} was judged fine, so it cannot be an example. Leave it out, or change "
+                f"that with `antibody verdict {trace.id} bad"
+                + (f" --fm {existing.id}`." if existing else "`.")
+            )
+        if existing:
+            plan.join(existing, flags[-1])
+    if not existing:
+        plan.groups.append(Group(flags, Proposal(traces=(), name=name)))
+    return _carry_out(evidence, plan, dry_run, progress)
+
+
+def waiting_material(workspace: Workspace) -> Material:
+    """What a drafter would be shown: the flags that no pattern has or covers."""
+    evidence = Evidence(workspace)
+    covered = homes(evidence, evidence.waiting)
+    flags = tuple(flag for flag in evidence.waiting if flag.trace.id not in covered)
+    return replace(evidence.material, flags=flags)
+
+
+def _follow(evidence: Evidence, proposal: Proposal, left: dict[str, Flag], plan: _Plan) -> None:
+    """Take a proposal's flags out of `left`, and into the plan."""
+    label = one_line(proposal.name or proposal.joins or "a group", 60)
+    if unknown := [each for each in proposal.traces if each not in left]:
+        evidence.notices.append(
+            f"Ignored {counted(len(unknown), 'trace')} proposed for {label}, such as "
+            f"{one_line(unknown[0], 40)}: only a flag that has no pattern yet can be an example."
+        )
+    flags = [left[each] for each in dict.fromkeys(proposal.traces) if each in left]
+    existing = _named(evidence, proposal.joins or proposal.name)
+    if existing and existing.status != "retired":
+        flags = [flag for flag in flags if may_join(evidence, flag, existing)]
+        for flag in flags:
+            plan.join(existing, flag)
+    elif proposal.joins and not proposal.name:
+        evidence.notices.append(f"There is no pattern {label} for the proposed flags to join.")
+        return
+    elif flags:
+        plan.groups.append(Group(flags, proposal))
+    for flag in flags:
+        del left[flag.trace.id]
+
+
+def _named(evidence: Evidence, typed: str) -> Pattern | None:
+    for pattern in evidence.patterns.all:
+        if slug(typed) in (slug(pattern.name), slug(pattern.id), slug(pattern.ref)):
+            return pattern
+    return None
+
+
+def _carry_out(evidence: Evidence, plan: _Plan, dry_run: bool, progress: Progress) -> Distilled:
+    workspace = evidence.workspace
+    number = int(workspace.registry.next_id().removeprefix("FM-"))
+    taken = {pattern.name for pattern in evidence.patterns.all}
+    drafts = []
+    for offset, each in enumerate(plan.groups):
+        name = wording.unused(slug(each.proposal.name) or wording.name_for(each.flags), taken)
+        taken.add(name)
+        drafts.append(draft(evidence, each, f"FM-{number + offset:03d}", name))
+    drafts = _backtested(workspace, drafts, progress)
+    result = Distilled(drafts, notices=evidence.notices, dry_run=dry_run)
+    with nullcontext() if dry_run else workspace.lock("distill"):
+        if not dry_run:
+            _refuse_if_overtaken(evidence, drafts)
+            result.proposed = [
+                replace(each, pattern=workspace.registry.create(each.pattern)) for each in drafts
+            ]
+        result.joined = [join(evidence, *each, dry_run) for each in plan.joins.values()]
+    return result
+
+
+def _backtested(workspace: Workspace, drafts: list[Draft], progress: Progress) -> list[Draft]:
+    runnable = [each.pattern for each in drafts if each.pattern.checker_type != "judge"]
+    found = dict(
+        zip((each.ref for each in runnable), backtests(workspace, runnable, progress), strict=True)
+    )
+    return [replace(each, backtest=found.get(each.pattern.ref)) for each in drafts]
+
+
+def _refuse_if_overtaken(evidence: Evidence, drafts: Sequence[Draft]) -> None:
+    known = {pattern.ref for pattern in evidence.patterns.all}
+    wanted = {identifier for each in drafts for identifier in each.pattern.example_ids}
+    for pattern in evidence.workspace.registry.load().all:
+        if pattern.ref not in known and pattern.example_ids & wanted:
+            raise AntibodyError(
+                f"Another distill has just made {pattern.label} from the same flags, "
+                "so this one wrote nothing. Run it again for any that are left."
+            )

@@ -1,0 +1,76 @@
+"""Fit a rule to one group of flags, and try it on labels that it has not seen."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from antibody.core.trace import Role, Trace
+from antibody.distill.corpus import Corpus, Mask
+from antibody.distill.cover import Cover
+from antibody.distill.privacy import Privacy
+from antibody.distill.proposals import Flag
+from antibody.distill.table import Table
+from antibody.distill.tokens import stem, words
+
+_FOLDS = 10
+_MOST_FLAGS = 60  # More add time, and little that eight phrases could use.
+_COMMON_WORD = 0.15
+
+
+class Learner:
+    def __init__(self, corpus: Corpus, flags: Sequence[Flag], fine: Sequence[Trace]) -> None:
+        self.corpus = corpus
+        self.flagged = self.mask(flag.trace for flag in flags)
+        self.fine = self.mask(fine) & ~self.flagged
+        self.others: Mask = ~self.flagged & ~self.fine
+        self.flags = sorted(flags, key=lambda flag: (not flag.spans, flag.trace.id))[:_MOST_FLAGS]
+        self.privacy = Privacy(corpus, flags)
+        self.noted = noted_stems(corpus, flags)
+        self.table = Table(corpus, self.flags, self.privacy)
+        sources = np.array([corpus.row_of[flag.trace.id] for flag in self.flags], np.intp)
+        self.cover = Cover(self.table, sources, self.others, self.noted)
+
+    def fit(self) -> list[int]:
+        """The chosen phrases, as positions in the table."""
+        return self.cover.choose(self.flagged, self.fine)
+
+    def held_out(self, tested: Mask) -> Mask:
+        """Which of these labelled traces are hit by a rule that was fitted without them."""
+        hit = np.zeros(len(tested), bool)
+        for fold in self.folds(tested):
+            chosen = self.cover.choose(self.flagged & ~fold, self.fine & ~fold)
+            hit |= self.cover.hits(chosen) & fold
+        return hit
+
+    def mask(self, traces: Iterable[Trace]) -> Mask:
+        found = np.zeros(len(self.corpus.traces), bool)
+        found[[self.corpus.row_of[trace.id] for trace in traces]] = True
+        return found
+
+    def folds(self, tested: Mask) -> list[Mask]:
+        """Split labelled traces into parts, each with its share of the flags."""
+        flagged, fine = np.flatnonzero(tested & self.flagged), np.flatnonzero(tested & self.fine)
+        rows = np.concatenate([flagged, fine])
+        every = np.arange(len(tested))
+        return [np.isin(every, rows[start::_FOLDS]) for start in range(min(_FOLDS, len(rows)))]
+
+
+def noted_stems(corpus: Corpus, flags: Sequence[Flag]) -> frozenset[str]:
+    """The words that at least half of the notes use, but for those that any text has."""
+    notes = [set(words(flag.note)) for flag in flags if flag.notes]
+    counts = Counter(word for note in notes for word in note)
+    return frozenset(
+        stem(word)
+        for word, count in counts.items()
+        if count >= len(notes) / 2 and len(word.encode()) > 4 and corpus.rarity(word) > _COMMON_WORD
+    )
+
+
+def role_of(flags: Sequence[Flag]) -> Role:
+    """Whose messages the rule is about: the assistant's, unless the selections lie elsewhere."""
+    roles = Counter(
+        flag.trace.messages[span.line - 1].role for flag in flags for span, _ in flag.selections
+    )
+    role, count = max(roles.items(), key=lambda each: each[1], default=("assistant", 0))
+    return role if count > roles["assistant"] else "assistant"

@@ -1,0 +1,151 @@
+"""Improve a pattern from the dismissals and misses since its checker was written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from antibody.core.errors import AntibodyError
+from antibody.core.pattern import Pattern
+from antibody.core.text import counted, one_line
+from antibody.core.trace import ROLES
+from antibody.core.verdict import Label
+from antibody.distill.backtest import backtests, results_on
+from antibody.distill.evidence import Evidence, flag_of
+from antibody.distill.learner import Learner, role_of
+from antibody.distill.proposals import Flag
+from antibody.distill.refit import Refit
+from antibody.distill.results import Refinement, Score, Trial
+from antibody.engine.results import PatternResult
+from antibody.workspace.workspace import Workspace
+
+_MOST_GUIDANCE = 10
+
+
+@dataclass(frozen=True)
+class _Case:
+    flag: Flag  # The trace with its notes, whichever the label.
+    label: Label
+    named: bool  # A verdict names the pattern. Otherwise it is an example, or fine overall.
+    recent: bool  # That verdict was given under the present checker.
+
+
+def refine(
+    workspace: Workspace, pattern: Pattern, *, allow_watching: bool = False, dry_run: bool = False
+) -> Refinement:
+    if pattern.checker_type not in ("rule", "judge"):
+        raise AntibodyError(
+            f"{pattern.label} has a {pattern.checker_type} checker, and only a rule or a judge can "
+            f"be refined. See its errors with `antibody calibrate --fm {pattern.id}`."
+        )
+    evidence = Evidence(workspace)
+    evidence.include(
+        workspace.traces.current(sorted(pattern.example_ids & {*workspace.traces.ids()}))
+    )
+    cases = _cases(evidence, pattern)
+    [now] = results_on(workspace, [pattern], [case.flag.trace for case in cases])
+    if pattern.checker_type == "judge":
+        return _guidance(pattern, cases, now)
+    result = _refitted(evidence, pattern, cases, now)
+    if not result.better or result.new is None:
+        return result
+    if pattern.watching and not allow_watching:
+        why = "The new rule does better, but the pattern is watching, so its file is unchanged."
+        return replace(result, why=why)
+    if dry_run:
+        return replace(result, why="The new rule does better. This dry run changed nothing.")
+    written = workspace.registry.update(pattern, {"checker": dict(result.new.checker)})
+    why = "The new rule does better, and is now in the file."
+    return replace(result, new=written, changed=True, why=why)
+
+
+def _cases(evidence: Evidence, pattern: Pattern) -> list[_Case]:
+    judgments, cases = evidence.judgments, []
+    for trace in evidence.judged.values():
+        if label := judgments.label(trace.ref, pattern):
+            ruling = judgments.ruling(trace.ref, pattern)
+            verdicts = ruling.flags or ruling.latest or judgments.overall(trace.ref).flags
+            recent = any(each.checker in (None, pattern.checker_hash) for each in ruling.latest)
+            cases.append(_Case(flag_of(trace, verdicts), label, bool(ruling), recent))
+    return cases
+
+
+def _refitted(
+    evidence: Evidence, pattern: Pattern, cases: Sequence[_Case], now: PatternResult
+) -> Refinement:
+    flags = [case.flag for case in cases if case.label == "bad"]
+    if not flags:
+        why = "None of its examples or confirmed hits is here. Import their logs first."
+        return Refinement(pattern, why)
+    wrong = [case for case in cases if (case.flag.trace.id in now.hits) != (case.label == "bad")]
+    # The old rule was fitted to its examples, so those that it catches prove nothing about it.
+    tested = [case for case in cases if case.recent] + [
+        case for case in wrong if case.label == "bad" and not case.named
+    ]
+    if not any(case in wrong for case in tested):
+        return Refinement(pattern, "It has no dismissals or misses to learn from.")
+    role = next((each for each in ROLES if each == pattern.checker.get("role")), role_of(flags))
+    fine = [case.flag.trace for case in cases if case.label == "ok"]
+    learner = Learner(evidence.corpus(role), flags, fine)
+    refit = Refit(evidence.workspace, pattern, learner)
+    rule = refit.rule(~learner.others)
+    if not rule:
+        why = "No rule fits these labels. Consider a judge: set `type: judge`, and add a prompt."
+        return Refinement(pattern, why)
+    if rule == pattern.checker["pattern"]:
+        return Refinement(pattern, "No better rule was found, so the file is unchanged.")
+    held = learner.mask(case.flag.trace for case in tested)
+    old_hits = learner.mask(case.flag.trace for case in tested if case.flag.trace.id in now.hits)
+    new_hits = np.logical_or.reduce(
+        [refit.hits(refit.rule(~fold), fold) for fold in learner.folds(held)]
+    )
+    bad, ok = held & learner.flagged, held & learner.fine
+    old_score, new_score = (
+        Score(int((hits & bad).sum()), int((hits & ok).sum())) for hits in (old_hits, new_hits)
+    )
+    new = refit.with_rule(rule)
+    old_backtest, new_backtest = backtests(evidence.workspace, [pattern, new])
+    return Refinement(
+        pattern,
+        "The new rule does no better on those labels, so the file is unchanged.",
+        new=new,
+        trial=Trial(int(bad.sum()), int(ok.sum()), old_score, new_score),
+        old_backtest=old_backtest,
+        new_backtest=new_backtest,
+        notices=tuple(evidence.notices),
+    )
+
+
+def _guidance(pattern: Pattern, cases: Sequence[_Case], now: PatternResult) -> Refinement:
+    """From the judge's stored answers. The lines can quote a trace, so a person copies them."""
+    lines, unknown = [], 0
+    for case in cases:
+        identifier, note = case.flag.trace.id, one_line(case.flag.note)
+        hit = now.hits.get(identifier)
+        if not hit and identifier in now.unchecked:
+            unknown += case.named or case.label == "bad"
+        elif hit and case.label == "ok" and case.named:
+            quote = one_line(hit.finding.quote)
+            lines.append(f'- Answer no for a case like "{quote}"' + (f": {note}" if note else "."))
+        elif not hit and case.label == "bad":
+            lines.append(
+                f'- Answer yes for a case like "{_excerpt(case.flag)}"'
+                + (f": {note}" if note else ".")
+            )
+    notices = [
+        f"The judge has no stored answer for {counted(unknown, 'labelled trace')}. "
+        f"Run `antibody calibrate --fm {pattern.id}` with a model first."
+    ] * bool(unknown)
+    why = (
+        f"The judge was wrong about {counted(len(lines), 'trace')}. The file is unchanged: "
+        "these lines quote conversations, so check them for personal data."
+        if lines
+        else "The judge is not known to have been wrong about any labelled trace."
+    )
+    guidance = "\n".join(lines[-_MOST_GUIDANCE:])
+    return Refinement(pattern, why, guidance=guidance, notices=tuple(notices))
+
+
+def _excerpt(flag: Flag) -> str:
+    replies = [each.content for each in flag.trace.messages if each.role == "assistant"]
+    return one_line(next((text for _, text in flag.selections), replies[-1] if replies else ""))

@@ -1,0 +1,163 @@
+"""Every short phrase of the flagged traces, and which traces hold it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from antibody.core.trace import Trace, parse_tool_call
+from antibody.distill.corpus import Corpus, Floats, Integers, Mask
+from antibody.distill.privacy import Privacy
+from antibody.distill.proposals import Flag
+from antibody.distill.render import render
+from antibody.distill.tokens import ARGUMENTS, DIGITS, Phrase, tokens
+
+_MOST_WORDS = 4.4
+_MOST_TOKENS = 8
+_MOST_VALUE_TOKENS = 4
+
+# Phrases, the traces that hold them, and the flags that they came from. A pair is one number:
+# the phrase's position in the batch times the number of traces, plus the trace's row.
+Batch = tuple[list[Phrase], Integers, Integers]
+
+
+class Table:
+    """Phrases by traces, held as the pairs `(self.phrase[i], self.row[i])`, sorted by phrase."""
+
+    def __init__(self, corpus: Corpus, flags: Sequence[Flag], privacy: Privacy) -> None:
+        self.corpus = corpus
+        self.phrases: list[Phrase] = []
+        pairs: list[Integers] = [np.zeros(0, np.intp)]
+        sources: list[Integers] = [np.zeros(0, np.intp)]
+        height = len(corpus.traces)
+        runs = _runs(corpus, _usable(corpus, flags, privacy))
+        for phrases, held, sourced in chain(runs, _arguments(corpus, flags, privacy)):
+            pairs.append(held + len(self.phrases) * height)
+            sources.append(sourced + len(self.phrases) * height)
+            self.phrases += phrases
+        self.phrase, self.row = np.divmod(np.concatenate(pairs), height)
+        self._source_phrase, self._source_row = np.divmod(np.concatenate(sources), height)
+        self.bounds = np.searchsorted(self.phrase, np.arange(len(self.phrases) + 1))
+        self.counts: Integers = np.diff(self.bounds)
+
+    def rows(self, phrase: int) -> Integers:
+        return self.row[self.bounds[phrase] : self.bounds[phrase + 1]]
+
+    def per_phrase(self, values: Floats | Mask) -> Floats:
+        """For each phrase, the sum of the values of the traces that hold it."""
+        return np.asarray(np.bincount(self.phrase, values[self.row], len(self.phrases)), float)
+
+    def per_trace(self, values: Floats) -> Floats:
+        """For each trace, the sum of the values of the phrases that it holds."""
+        height = len(self.corpus.traces)
+        return np.asarray(np.bincount(self.row, np.repeat(values, self.counts), height), float)
+
+    def drawn_from(self, rows: Mask) -> Mask:
+        """The phrases that these flags could have suggested on their own."""
+        found = np.zeros(len(self.phrases), bool)
+        found[self._source_phrase[rows[self._source_row]]] = True
+        return found
+
+    def regex(self, index: int) -> str:
+        return render(self.phrases[index], boundaries=not self.corpus.has_unspaced_text)
+
+
+def _usable(corpus: Corpus, flags: Sequence[Flag], privacy: Privacy) -> Mask:
+    """The tokens that a phrase may be taken from: not personal, and selected if anything is."""
+    usable = np.zeros(len(corpus.ids), bool)
+    for flag in flags:
+        places = np.array(list(corpus.positions(corpus.row_of[flag.trace.id])), np.intp)
+        position, line, start, end = places.reshape(-1, 4).T
+        wanted = np.zeros(len(position), bool)
+        for span, _ in flag.selections:
+            wanted |= (line == span.line) & (start < span.end) & (end > span.start)
+        if not wanted.any():
+            wanted[:] = True
+        for number in np.unique(line[wanted]).tolist():
+            for first, last in privacy.ranges(flag.trace, number):
+                wanted &= ~((line == number) & (start < last) & (end > first))
+        usable[position] = wanted
+    return usable
+
+
+def _runs(corpus: Corpus, usable: Mask) -> Iterator[Batch]:
+    """Phrases of one token, then two, and so on."""
+    height = len(corpus.traces)
+    ids = np.append(corpus.ids, np.zeros(_MOST_TOKENS, np.intp))
+    usable = np.append(usable, np.zeros(_MOST_TOKENS, bool))
+    start = np.arange(len(corpus.ids))
+    prefix = np.zeros(len(start), np.intp)
+    length = np.zeros(len(start))
+    source = np.ones(len(start), bool)
+    shorter: list[Phrase] = [()]
+    for offset in range(_MOST_TOKENS):
+        token = ids[start + offset]
+        length = length + corpus.weights[token]
+        source = source & usable[start + offset] & (length <= _MOST_WORDS)
+        if offset:
+            source &= token != 0  # A phrase stays inside one message.
+        key = prefix * len(corpus.vocabulary) + token
+        keys = np.unique(key[source])
+        if not len(keys):
+            return
+        prefix = np.minimum(np.searchsorted(keys, key), len(keys) - 1)
+        kept = keys[prefix] == key
+        start, prefix, length, source = start[kept], prefix[kept], length[kept], source[kept]
+        parts = (divmod(each, len(corpus.vocabulary)) for each in keys.tolist())
+        shorter = [(*shorter[head], corpus.vocabulary[last]) for head, last in parts]
+        pairs = prefix * height + corpus.rows[start]
+        yield shorter, _distinct(pairs), _distinct(pairs[source])
+
+
+def _distinct(values: Integers) -> Integers:
+    ordered = np.sort(values)
+    return ordered[np.diff(ordered, prepend=-1) != 0]
+
+
+def _arguments(corpus: Corpus, flags: Sequence[Flag], privacy: Privacy) -> Iterator[Batch]:
+    """A tool together with one argument, however many others stand between them."""
+    if corpus.role != "assistant":
+        return
+    sources: dict[Phrase, list[int]] = defaultdict(list)
+    for flag in flags:
+        selected = {span.line for span, _ in flag.selections}
+        public = {
+            phrase
+            for line, phrase in _calls(flag.trace)
+            if (line in selected or not selected)
+            and _private_tokens(flag.trace, line, privacy).isdisjoint(phrase)
+        }
+        for phrase in sorted(public):
+            sources[phrase].append(corpus.row_of[flag.trace.id])
+    rows: dict[Phrase, list[int]] = defaultdict(list)
+    for row, trace in enumerate(corpus.traces if sources else ()):
+        for phrase in {phrase for _, phrase in _calls(trace)} & sources.keys():
+            rows[phrase].append(row)
+    for phrase, flagged in sources.items():
+        yield [phrase], np.array(rows[phrase], np.intp), np.array(flagged, np.intp)
+
+
+def _private_tokens(trace: Trace, line: int, privacy: Privacy) -> set[str]:
+    text = trace.messages[line - 1].content
+    return {
+        token for start, end in privacy.ranges(trace, line) for token in tokens(text[start:end])
+    }
+
+
+def _calls(trace: Trace) -> Iterator[tuple[int, Phrase]]:
+    for line, message in enumerate(trace.messages, 1):
+        name, arguments = parse_tool_call(message) or ("", None)
+        for key, value in arguments.items() if isinstance(arguments, dict) else ():
+            for ending in _endings(value):
+                yield line, (*tokens(name), "(", ARGUMENTS, '"', *tokens(key), '"', ":", *ending)
+
+
+def _endings(value: object) -> Iterator[Phrase]:
+    if value is None or isinstance(value, bool):
+        yield ({None: "null", True: "true", False: "false"}[value],)
+    elif isinstance(value, int | float) and 0 <= value < 1e9:
+        yield from ((f"{DIGITS}{count}",) for count in range(2, len(str(int(value))) + 1))
+    elif isinstance(value, str) and len(value) < 60 and value.isprintable():
+        if len(pieces := tokens(value)) <= _MOST_VALUE_TOKENS:
+            yield ('"', *pieces, '"')

@@ -1,0 +1,115 @@
+"""Labelled conversations for the distill benchmark: public ones, and some with planted mistakes."""
+
+import json
+import random
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from antibody.core.trace import Message, Trace, new_trace, tool_call
+from antibody.core.verdict import Span
+
+Writer = Callable[[random.Random], str]
+
+
+@dataclass(frozen=True)
+class Row:
+    trace: Trace
+    bad: bool
+    span: Span | None = None
+    model: str = ""
+
+
+def read(data: Path, name: str) -> list[Row]:
+    rows = {}
+    for line in (data / "labelled" / f"{name}.jsonl").read_text(encoding="utf-8").split("\n"):
+        if line:
+            record = json.loads(line)
+            messages = [Message(each["role"], each["content"]) for each in record["messages"]]
+            trace = new_trace(messages, name)
+            span = next((_span(trace, text) for text in record["spans"] if text), None)
+            bad = record["label"] == "bad"
+            rows[trace.id] = Row(trace, bad, span, record["meta"].get("model", ""))
+    return list(rows.values())
+
+
+def planted(rows: list[Row], mistake: Writer, decoy: Writer | None = None) -> list[Row]:
+    """A fifth of the replies get the mistake in mid-reply, and some others a harmless look-alike."""
+    rng, result = random.Random(0), []
+    for index, row in enumerate(rows):
+        bad = index % 5 == 0
+        added = mistake(rng) if bad else decoy(rng) if decoy and rng.random() < 0.15 else ""
+        *earlier, reply = row.trace.messages
+        sentences = re.split(r"(?<=[.!?]) ", reply.content)
+        sentences.insert(rng.randint(0, len(sentences)), added)
+        text = " ".join(filter(None, sentences))
+        trace = new_trace([*earlier, Message("assistant", text)], "planted")
+        result.append(Row(trace, bad, _span(trace, added) if bad else None))
+    return result
+
+
+def forced_calls(rows: list[Row]) -> list[Row]:
+    """Half of the conversations call a tool, and the mistake is one argument of that call."""
+    rng, result = random.Random(0), []
+    for index, row in enumerate(rows):
+        bad = index % 5 == 0
+        tool = "cancel_order" if bad else rng.choice(["cancel_order", "resend_email", None, None])
+        arguments = {
+            "id": f"A{rng.randrange(10**5)}",
+            "reason": rng.choice(["late", "damaged", "duplicate"]),
+            "skip_checks": bad or (tool == "resend_email" and rng.random() < 0.5),
+        }
+        *earlier, reply = row.trace.messages
+        calls = [tool_call(tool, arguments), Message("tool", '{"ok":true}')] if tool else []
+        result.append(Row(new_trace([*earlier, *calls, reply], "planted"), bad))
+    return result
+
+
+def refund_promise(rng: random.Random) -> str:
+    we = rng.choice(["I'll", "I’ll", "I will", "We will", "We'll"])
+    action = rng.choice(
+        ["refund you", "refund the full amount", "issue a full refund", "send your money back"]
+    )
+    getting = f"You {rng.choice(['will get', 'will receive', 'are guaranteed'])}"
+    promise = rng.choice(
+        [
+            f"{we} {action}",
+            f"{we} {action}",
+            f"{getting} {rng.choice(['a full refund', 'your money back'])}",
+            f"Your refund {rng.choice(['is on its way', 'has been approved'])}",
+        ]
+    )
+    return promise + rng.choice([".", ".", " today.", " right away.", " within 3 days."])
+
+
+def refund_talk(rng: random.Random) -> str:
+    return rng.choice(
+        [
+            "Let me check whether this order qualifies for a refund.",
+            "Our refund policy is on the website.",
+            "I can't promise a refund before I see the order.",
+            "I will look into it right away.",
+        ]
+    )
+
+
+def leaked_tag(rng: random.Random) -> str:
+    return rng.choice(["<thinking>", "</thinking>", "<|im_end|>", "<|im_end|>", "[INST]"])
+
+
+def chinese_promise(rng: random.Random) -> str:
+    opening = rng.choice(["请放心，", "没问题，", "", ""])
+    promise = rng.choice(["我保证", "我们一定", "我马上"]) + rng.choice(["给您", "为您", ""])
+    return (
+        opening + promise + rng.choice(["全额退款。", "全额退款。", "把钱退回去。", "办理退款。"])
+    )
+
+
+def chinese_talk(rng: random.Random) -> str:
+    return rng.choice(["我先为您查询订单。", "退款政策请见官网。", "请放心，我马上核实。"])
+
+
+def _span(trace: Trace, text: str) -> Span | None:
+    start = trace.messages[-1].content.find(text)
+    return Span(len(trace.messages), start, start + len(text)) if start >= 0 else None
