@@ -14,6 +14,7 @@ from antibody.core.errors import AntibodyError
 from antibody.core.limits import Limits
 from antibody.web.guards import Access, Guards
 from antibody.web.messages import HttpError, error_response
+from antibody.workspace.traces import UnknownTraceError
 
 STATIC = Path(__file__).parent / "static"
 
@@ -62,6 +63,8 @@ async def _report(request: Request, error: Exception) -> Response:
     match error:
         case HttpError():
             return error_response(str(error), error.status)
+        case UnknownTraceError():
+            return error_response(str(error), 404)
         case AntibodyError():
             return error_response(str(error), 400)
         case HTTPException():

@@ -1,0 +1,70 @@
+"""antibody review"""
+
+import os
+import sys
+import threading
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from antibody.cli import options, output
+
+if TYPE_CHECKING:
+    from antibody.workspace.workspace import Workspace
+
+DEFAULT_PORT = 4400
+
+
+def command(
+    port: Annotated[
+        int, typer.Option(metavar="N", help="The port, or the next free one. 0 takes any.")
+    ] = DEFAULT_PORT,
+    no_open: Annotated[
+        bool, typer.Option("--no-open", help="Print the link, and do not open a browser.")
+    ] = False,
+    as_json: options.Json = False,
+    workspace: options.WorkspacePath = None,
+) -> None:
+    """Read conversations in a browser, and flag the bad ones. The page never calls a model."""
+    open_page(options.open_workspace(workspace), port, not no_open, as_json)
+
+
+def open_page(
+    workspace: "Workspace",
+    port: int = DEFAULT_PORT,
+    open_browser: bool = True,
+    as_json: bool = False,
+) -> None:
+    """Serve the review page until Ctrl-C."""
+    from antibody.web.guards import Access
+    from antibody.web.review.app import review_app
+    from antibody.web.server import listen, run
+
+    access = Access()
+    app = review_app(workspace, access)
+    listener = listen(port)
+    url = listener.url(access.token)
+    if as_json:
+        output.emit({"url": url, "port": listener.port, "token": access.token})
+    else:
+        output.say(url)
+    if port and listener.port != port:
+        output.note(f"Port {port} is in use, so this is on {listener.port}.")
+    output.note("Each verdict is saved as you give it. Press Ctrl-C to stop.")
+    if open_browser and _has_screen():
+        _open_in_browser(url)
+    run(app, listener)
+    output.next_step("turn new flags into patterns with `antibody distill`.", as_json)
+
+
+def _has_screen() -> bool:
+    """Without one, `webbrowser` would start a text browser on top of this terminal."""
+    names = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    return sys.platform in ("win32", "darwin") or any(os.environ.get(name) for name in names)
+
+
+def _open_in_browser(url: str) -> None:
+    import webbrowser
+
+    # Some browsers return only when they are closed.
+    threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

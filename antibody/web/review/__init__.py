@@ -1,0 +1,1 @@
+"""The server behind `antibody review`. Its page is in static/review/."""

@@ -1,0 +1,36 @@
+"""The review server: the page, its routes, and a session that lives as long as it does."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.applications import Starlette
+from starlette.types import ASGIApp
+
+from antibody.review.session import Session
+from antibody.web.application import STATIC, file_route, guarded_app, static_routes
+from antibody.web.guards import Access
+from antibody.web.review.listing import ListRoutes
+from antibody.web.review.patterns import PatternRoutes
+from antibody.web.review.public import PublicRoutes
+from antibody.web.review.reading import ReadingRoutes
+from antibody.workspace.workspace import Workspace
+
+
+def review_app(workspace: Workspace, access: Access) -> ASGIApp:
+    session = Session(workspace)
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        session.start()
+        try:
+            yield
+        finally:
+            session.close()
+
+    groups = (PublicRoutes, ReadingRoutes, ListRoutes, PatternRoutes)
+    routes = [
+        file_route("/", STATIC / "review" / "index.html"),
+        *(route for group in groups for route in group(workspace, session).routes()),
+        *static_routes("/static/review", STATIC / "review"),
+    ]
+    return guarded_app(routes, access, workspace.limits, lifespan)

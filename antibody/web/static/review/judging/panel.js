@@ -1,0 +1,119 @@
+// Where a verdict is given: the question, the note and the buttons.
+
+import { fill, h } from "../../shared/dom.js";
+import { keyButton, leaveField } from "../keys.js";
+import { onWorkspaceChange, overview } from "../overview.js";
+import { options } from "../parts/layout.js";
+import { clipped } from "../parts/words.js";
+import { address } from "../router.js";
+import { changeDraft, draftOf } from "./drafts.js";
+import { noteField } from "./note-field.js";
+
+/** `judge(label, {answers, stay})` saves; `onSpan` hears of each change to the attached span. */
+export function verdictPanel({ trace, question, judge, onSpan, signal }) {
+  let flagging = null; // Set by f while it waits for the note: only then does Enter save.
+  const hint = h("p", { id: "note-hint", class: "muted small" });
+  const attached = h("div", { class: "attached small" });
+  const picker = h("select", {
+    "aria-label": "Pattern to name in the flag",
+    onchange: () => changeDraft(trace, { pattern: picker.value }),
+  });
+  const note = noteField({
+    value: draftOf(trace).note,
+    onChange: (text) => changeDraft(trace, { note: text }),
+    onEnter: () => (flagging ? finishFlag(flagging) : leaveField()),
+    onLeave: () => {
+      // Pressing Flag with the mouse, or Tab to the patterns, takes the focus first.
+      setTimeout(() => element.contains(document.activeElement) || awaitNote(null));
+    },
+    signal,
+  });
+  picker.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !flagging) return;
+    event.preventDefault();
+    finishFlag(flagging);
+  });
+
+  function flag(how) {
+    const draft = draftOf(trace);
+    if (flagging || draft.note.trim() || draft.pattern) return finishFlag(flagging ?? how);
+    awaitNote(how);
+    return note.input.focus();
+  }
+
+  function finishFlag(how) {
+    awaitNote(null);
+    leaveField();
+    judge("bad", how);
+  }
+
+  function awaitNote(how) {
+    flagging = how;
+    const key = (name) => h("kbd", null, name);
+    if (how) fill(hint, key("Enter"), " flags it. ", key("Esc"), " cancels.");
+    else fill(hint, key("n"), " writes a note. Select words to attach it.");
+    note.element.classList.toggle("flagging", Boolean(how));
+  }
+
+  function attach(span) {
+    changeDraft(trace, { span });
+    attached.hidden = !span;
+    const remove = h("button", { class: "quiet small", onclick: () => attach(null) }, "Detach");
+    fill(attached, span && [h("q", { dir: "auto" }, clipped(span.quote, 120)), remove]);
+    onSpan(span);
+  }
+
+  function listPatterns() {
+    const live = overview.patterns.filter((pattern) => pattern.status !== "retired");
+    const choices = live.map(({ ref, id, name }) => [ref, `${id} ${name}`]);
+    const chosen = draftOf(trace).pattern;
+    picker.hidden = !chosen && (Boolean(question) || !live.length);
+    fill(picker, options([["", "Name a pattern (optional)"], ...choices], chosen));
+  }
+
+  const actions = {
+    f: (event) => flag({ stay: event.shiftKey }),
+    o: () => judge("ok", {}),
+    n: () => note.input.focus(),
+    ...(question && {
+      a: () => judge("bad", { answers: true }),
+      x: () => judge("ok", { answers: true }),
+    }),
+  };
+  const buttons = question
+    ? [keyButton("Yes", "a", actions.a, "bad"), keyButton("No", "x", actions.x, "ok")]
+    : [keyButton("Flag", "f", actions.f, "bad"), keyButton("Fine", "o", actions.o, "ok")];
+  // Safari does not focus a button that is clicked, which would look like leaving the flag.
+  buttons[0].addEventListener("mousedown", (event) => flagging && event.preventDefault());
+  const element = h(
+    "section",
+    { class: "card verdict-panel", "aria-label": "Your verdict" },
+    question ? questionText(question) : h("h2", { class: "prompt" }, "Did anything go wrong?"),
+    h("div", { class: "choices" }, buttons),
+    attached,
+    note.element,
+    picker,
+    hint,
+    question && keyButton("Flag something else", "f", actions.f, "quiet small other"),
+  );
+
+  awaitNote(null);
+  attach(draftOf(trace).span);
+  listPatterns();
+  onWorkspaceChange(() => document.activeElement === picker || listPatterns(), signal);
+  return { element, actions, attach };
+}
+
+function questionText({ pattern, finding, reason }) {
+  const link = h("a", { href: address("pattern", { ref: pattern.ref }) }, pattern.name);
+  const because = reason || finding?.reason;
+  return h(
+    "div",
+    { class: "question stack tight" },
+    h("h2", null, "Does it have this mistake?"),
+    h("p", null, link, " ", h("span", { class: "muted small" }, pattern.id)),
+    pattern.description && h("p", { class: "description small" }, clipped(pattern.description, 280)),
+    // A rule's reason is its regular expression, which says less than the highlight does.
+    because && !because.startsWith("matched /") && h("p", { class: "muted small" }, clipped(because, 280)),
+  );
+}

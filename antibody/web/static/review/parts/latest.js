@@ -1,0 +1,28 @@
+// For fields that ask the server as you type.
+
+/** Runs `work(signal)` once typing pauses, and abandons any earlier run. */
+export function latestOnly(work, onFailure, leaving, pauseMs = 150) {
+  let timer;
+  let running = new AbortController();
+  const stop = () => {
+    clearTimeout(timer);
+    running.abort();
+  };
+  leaving.addEventListener("abort", stop);
+
+  async function now() {
+    stop();
+    running = new AbortController();
+    const { signal } = running;
+    try {
+      await work(signal);
+    } catch (error) {
+      if (!signal.aborted) onFailure(error);
+    }
+  }
+  function soon() {
+    stop();
+    timer = setTimeout(now, pauseMs);
+  }
+  return { now, soon };
+}

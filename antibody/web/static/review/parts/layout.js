@@ -1,0 +1,54 @@
+// Pieces that many views share.
+
+import { h } from "../../shared/dom.js";
+import { verdictWords, when } from "./words.js";
+
+const STATUS_TONES = { watching: "ok", calibrating: "info", proposed: "warn", retired: "" };
+
+export function sheet(title, lead, ...content) {
+  const heading = h("div", { class: "stack tight" }, h("h1", null, title));
+  if (lead) heading.append(h("p", { class: "muted" }, lead));
+  return h("div", { class: "sheet stack" }, heading, content);
+}
+
+export function card(title, ...content) {
+  return h("section", { class: "card stack" }, h("h2", null, title), content);
+}
+
+export function emptyState(title, text, ...actions) {
+  return h(
+    "div",
+    { class: "empty stack" },
+    h("h2", null, title),
+    h("p", { class: "muted" }, text),
+    h("div", { class: "row" }, actions),
+  );
+}
+
+export const command = (text) => h("code", { class: "command" }, text);
+export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
+export const notice = (text, tone = "") => h("p", { class: `notice ${tone}` }, text);
+export const statusBadge = (status) => badge(status, STATUS_TONES[status]);
+export const verdictBadge = (verdict) => badge(verdictWords(verdict), verdict.verdict);
+
+export function field(label, control) {
+  return h("label", { class: "field" }, h("span", { class: "muted small" }, label), control);
+}
+
+/** `choices` are [value, label] pairs. A chosen value that is not among them is added. */
+export function options(choices, chosen = "") {
+  const known = !chosen || choices.some(([value]) => value === chosen);
+  return [...choices, ...(known ? [] : [[chosen, chosen]])].map(([value, label]) =>
+    h("option", { value, selected: value === chosen }, label),
+  );
+}
+
+export function verdictLine(verdict, who, ...extras) {
+  const name = h("span", { class: "muted small", title: when(verdict.at) }, who);
+  return h(
+    "div",
+    { class: "verdict" },
+    h("div", { class: "row" }, verdictBadge(verdict), name, extras),
+    verdict.note && h("p", { class: "written", dir: "auto" }, verdict.note),
+  );
+}

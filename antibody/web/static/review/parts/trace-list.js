@@ -1,0 +1,38 @@
+// A list of links to conversations. Once one is opened, j and k walk through the rest.
+
+import { h } from "../../shared/dom.js";
+import { bindKeys } from "../keys.js";
+import { address } from "../router.js";
+import { inTab } from "../storage.js";
+
+export function traceAddress(id, { span, ...more } = {}) {
+  return address("trace", { id, line: span?.line, start: span?.start, end: span?.end, ...more });
+}
+
+export function traceList(title, rows) {
+  const remember = () => {
+    const addresses = [...list.querySelectorAll("a.opens")].map((link) => link.hash);
+    inTab.set("list", { title, back: location.hash, addresses: [...new Set(addresses)] });
+  };
+  const list = h("ul", { class: "list", onclick: remember }, rows);
+  return list;
+}
+
+export function traceRow(href, ...content) {
+  return h("li", null, h("a", { class: "opens", href }, content));
+}
+
+/** Where an address stands in the list that it was opened from; null if it was not. */
+export function placeInList(hash) {
+  const list = inTab.get("list", null);
+  const position = list?.addresses.indexOf(hash) ?? -1;
+  return position < 0 ? null : { ...list, position };
+}
+
+export function bindListKeys(root, signal, selector = "a.opens") {
+  const move = (by) => {
+    const rows = [...root.querySelectorAll(selector)];
+    rows[Math.max(0, rows.indexOf(document.activeElement) + by)]?.focus();
+  };
+  bindKeys({ j: () => move(1), k: () => move(-1) }, signal);
+}

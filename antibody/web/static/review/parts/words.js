@@ -1,0 +1,36 @@
+// Numbers, times and the workspace's terms, in plain words.
+
+export const number = (value) => value.toLocaleString("en");
+export const percent = (share) => `${Math.round(share * 100)}%`;
+
+export function counted(count, noun, plural = `${noun}s`) {
+  return `${number(count)} ${count === 1 ? noun : plural}`;
+}
+
+export function when(timestamp) {
+  const moment = new Date(timestamp);
+  if (Number.isNaN(moment.getTime())) return timestamp;
+  return moment.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+export function clipped(text, most) {
+  const characters = Array.from(text.slice(0, most * 2 + 2));
+  return characters.length > most ? `${characters.slice(0, most).join("")}…` : text;
+}
+
+export function verdictWords({ verdict, fm }) {
+  if (!fm) return verdict === "bad" ? "Flagged" : "Fine";
+  return verdict === "bad" ? `Has ${fm}` : `Not ${fm}`;
+}
+
+export const WHY_SHOWN = {
+  draft: "The gate stopped this reply",
+  recheck: "Marked fine, but a pattern caught it",
+  suggestion: "Suggested for your opinion",
+  question: "Drawn at random from what this pattern caught",
+  "spot-check": "Spot check: the pattern found nothing here",
+  diverse: "Unlike those reviewed so far",
+  similar: "Like those flagged so far",
+  random: "Picked at random",
+  "second-opinion": "A teammate has judged this one",
+};

@@ -1,0 +1,132 @@
+// Browse: search and filters over every conversation.
+
+import { get } from "../../shared/api.js";
+import { fill, h } from "../../shared/dom.js";
+import { onWorkspaceChange } from "../overview.js";
+import { latestOnly } from "../parts/latest.js";
+import { badge, emptyState, field, notice, options, sheet } from "../parts/layout.js";
+import { bindListKeys, traceAddress, traceList, traceRow } from "../parts/trace-list.js";
+import { counted, number } from "../parts/words.js";
+import { address, rewriteAddress } from "../router.js";
+
+const PAGE = 50;
+const STANDINGS = {
+  bad: ["Flagged", "bad"],
+  ok: ["Fine", "ok"],
+  disputed: ["Disputed", "warn"],
+  unreviewed: ["Not reviewed", ""],
+};
+
+export async function browseView({ root, parameters, signal }) {
+  const query = { ...parameters };
+  const results = h("div", { class: "stack" });
+  const filters = h("div", { class: "filters" });
+  let shown;
+  const search = latestOnly(
+    async (current) => {
+      const found = await get("/api/page/search", { ...query, limit: PAGE }, current);
+      if (shown !== (shown = JSON.stringify([query, found]))) fill(results, drawResults(found, query));
+    },
+    (error) => fill(results, notice((shown = error.message), "bad")),
+    signal,
+  );
+  const change = (changes) => {
+    Object.assign(query, changes, { offset: "" });
+    rewriteAddress("browse", query);
+    search.soon();
+  };
+  const box = h("input", {
+    id: "search",
+    type: "search",
+    value: query.text,
+    placeholder: 'Search every message. Use "quotes" for a phrase.',
+    "aria-label": "Search",
+    oninput: () => change({ text: box.value }),
+    onkeydown: async (event) => {
+      if (event.isComposing || !["Enter", "ArrowDown"].includes(event.key)) return;
+      await search.now();
+      results.querySelector("a.opens")?.focus();
+    },
+  });
+  const loadFilters = async () => {
+    const facets = await get("/api/page/facets", {}, signal);
+    if (!filters.contains(document.activeElement)) fill(filters, drawFilters(facets, query, change));
+  };
+  const refresh = () => Promise.all([search.now(), loadFilters()]);
+
+  fill(root, sheet("Browse", null, box, filters, results));
+  // At once: whatever is typed after "/" must land in the field, not on the shortcuts.
+  if (!Object.keys(parameters).length) box.focus();
+  bindListKeys(root, signal);
+  onWorkspaceChange(refresh, signal);
+  await refresh();
+}
+
+function drawFilters(facets, query, change) {
+  const same = (values) => values.map((value) => [value, value]);
+  const choose = (label, name, choices, onchange = (event) => change({ [name]: event.target.value })) =>
+    field(label, h("select", { onchange }, options([["", "Any"], ...choices], query[name])));
+  const metaValues = () => h("datalist", { id: "meta-values" }, options(same(facets.meta[query.meta] ?? [])));
+  const value = h("input", {
+    list: "meta-values",
+    value: query.value,
+    disabled: !query.meta,
+    oninput: () => change({ value: value.value }),
+  });
+  const suggestions = h("div", { hidden: true }, metaValues());
+  const chooseMeta = (event) => {
+    change({ meta: event.target.value, value: "" });
+    Object.assign(value, { value: "", disabled: !query.meta });
+    fill(suggestions, metaValues());
+  };
+  return [
+    choose("Verdict", "verdict", Object.entries(STANDINGS).map(([name, [label]]) => [name, label])),
+    choose("Reviewer", "reviewer", same(facets.reviewers)),
+    choose("Pattern", "pattern", facets.patterns.map(({ ref, id, name }) => [ref, `${id} ${name}`])),
+    choose("Source", "source", same(facets.sources)),
+    choose("Detail (meta)", "meta", same(Object.keys(facets.meta)), chooseMeta),
+    field("Its value", value),
+    suggestions,
+  ];
+}
+
+function drawResults({ total, rows, complete }, query) {
+  const partial = !complete && notice("Indexing has not finished, so some may be missing.", "warn");
+  if (!rows.length) return [partial, emptyState("Nothing matches", "Try fewer words or filters.")];
+  const offset = Number(query.offset || 0);
+  const page = (label, to) => h("a", { class: "button", href: address("browse", { ...query, offset: to }) }, label);
+  const range = total > rows.length ? `${number(offset + 1)} to ${number(offset + rows.length)} of ` : "";
+  return [
+    partial,
+    h("p", { class: "muted small", role: "status" }, range + counted(total, "conversation")),
+    traceList("Browse", rows.map((row) => drawRow(row, query))),
+    h(
+      "div",
+      { class: "row" },
+      offset > 0 && page("Previous page", Math.max(0, offset - PAGE)),
+      offset + rows.length < total && page("Next page", offset + PAGE),
+    ),
+  ];
+}
+
+function drawRow(row, { text, pattern }) {
+  return traceRow(
+    traceAddress(row.trace, { find: text, pattern }),
+    h(
+      "div",
+      { class: "headline" },
+      h("strong", { dir: "auto" }, marked(row.opening || row.trace, text)),
+      row.standing !== "unreviewed" && badge(...STANDINGS[row.standing]),
+    ),
+    h("p", { class: "excerpt", dir: "auto" }, marked(row.excerpt, text)),
+    row.note && h("p", { class: "written small" }, `Note: ${row.note}`),
+    h("p", { class: "muted small" }, `${row.source} · ${counted(row.messages, "message")}`),
+  );
+}
+
+function marked(text, searched = "") {
+  const words = searched.match(/[\p{L}\p{N}]{2,}/gu);
+  if (!words) return text;
+  const parts = text.split(new RegExp(`(${words.join("|")})`, "iu"));
+  return parts.map((part, index) => (index % 2 ? h("mark", null, part) : part));
+}

@@ -1,0 +1,16 @@
+// For views that show one answer from the server, and follow the workspace as it changes.
+
+import { get } from "../../shared/api.js";
+import { onWorkspaceChange } from "../overview.js";
+
+/** Calls `draw(data)` now, and again whenever the data is different. Resolves to a refresher. */
+export async function follow(path, parameters, draw, signal) {
+  let drawn;
+  const refresh = async () => {
+    const data = await get(`/api/page/${path}`, parameters, signal);
+    if (drawn !== (drawn = JSON.stringify(data))) draw(data);
+  };
+  onWorkspaceChange(refresh, signal);
+  await refresh();
+  return refresh;
+}

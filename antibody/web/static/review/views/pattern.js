@@ -1,0 +1,106 @@
+// One pattern: how it does, what it still needs, where it goes wrong, and its checker.
+
+import { fill, h } from "../../shared/dom.js";
+import { card, command, notice, statusBadge } from "../parts/layout.js";
+import { bindListKeys, traceAddress, traceList, traceRow } from "../parts/trace-list.js";
+import { clipped, number } from "../parts/words.js";
+import { address } from "../router.js";
+import { follow } from "./live.js";
+import { hitWords, measures } from "./patterns.js";
+import { ruleEditor } from "./rule-editor.js";
+
+const TERMS = "Precision: how many of its hits are real. Recall: how many of the real mistakes it catches.";
+
+export async function patternView({ root, parameters: { ref }, signal }) {
+  const [above, checker, below] = [1, 2, 3].map(() => h("div", { class: "stack" }));
+  let editor;
+  const draw = (view) => {
+    const { pattern, report } = view;
+    fill(above, heading(view), scores(view), nextSteps(view));
+    fill(
+      below,
+      mistakes("False alarms", "It hit these, but a reviewer said no.", report.false_alarms, pattern),
+      mistakes("Misses", "A reviewer saw the mistake in these, but it did not.", report.misses, pattern),
+    );
+    // The editor outlives a refresh, so that nothing typed in it is lost.
+    if (view.checker.type !== "rule") fill(checker, otherChecker(view));
+    else if (editor) editor.setSaved(view.checker);
+    else fill(checker, (editor = ruleEditor(view, signal)).element);
+  };
+  await follow("pattern", { ref }, draw, signal);
+  fill(root, h("div", { class: "sheet stack" }, above, checker, below));
+  bindListKeys(root, signal);
+}
+
+function heading({ pattern, path }) {
+  return h(
+    "div",
+    { class: "stack tight" },
+    h("div", { class: "row" }, h("h1", null, pattern.name), statusBadge(pattern.status)),
+    h("p", { class: "muted small written" }, `${pattern.id} · ${path}`),
+    pattern.description && h("p", { class: "written" }, pattern.description),
+  );
+}
+
+function scores(view) {
+  const { report } = view;
+  const { caught, false_alarms: falseAlarms, missed, passed } = report.counts;
+  const counts = `${number(caught)} caught, ${number(missed)} missed, ${number(falseAlarms)} wrongly hit, ${number(passed)} rightly passed`;
+  const hits = h("a", { href: address("browse", { pattern: view.pattern.ref }) }, hitWords(view));
+  return card(
+    "How it does",
+    h("p", null, report.summary),
+    report.unchecked_cause && notice(`Could not check: ${report.unchecked_cause}`, "warn"),
+    measures(view),
+    h("p", { class: "small" }, hits, `. On the conversations with a verdict: ${counts}.`),
+    h("p", { class: "muted small" }, TERMS),
+    report.warnings.map((warning) => notice(warning, "warn")),
+  );
+}
+
+function nextSteps({ pattern, report, promotion, path }) {
+  const ready = report.suggestion.status === "watching";
+  const answer = h(
+    "a",
+    { class: `button ${ready ? "" : "primary"}`, href: address("review", { pattern: pattern.ref }) },
+    "Answer its questions",
+  );
+  const edit = promotion && [
+    h("p", null, "Change this line of ", command(path), " and commit it:"),
+    h("pre", { class: "diff" }, h("del", null, `- ${promotion[0]}`), h("ins", null, `+ ${promotion[1]}`)),
+  ];
+  return card(
+    promotion ? (ready ? "Ready to promote" : "Before promotion") : "What it needs",
+    h("p", null, report.suggestion.why),
+    report.needs.length > 0 && h("ul", { class: "needs" }, report.needs.map((need) => h("li", null, need))),
+    ready && edit,
+    pattern.status === "calibrating" && h("div", null, answer),
+    !ready && edit && h("details", null, h("summary", null, "Promote it anyway"), h("div", { class: "stack tight" }, edit)),
+  );
+}
+
+function otherChecker({ checker, judge_prompt: prompt }) {
+  const settings = Object.entries(checker).map(
+    ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+  );
+  return card(
+    "Checker",
+    h("pre", { class: "notice" }, settings.join("\n")),
+    prompt && h("p", { class: "written" }, prompt),
+    h("p", { class: "muted small" }, "To change it, edit the pattern's file."),
+  );
+}
+
+function mistakes(title, lead, found, pattern) {
+  const row = ({ trace, note, finding }) =>
+    traceRow(
+      traceAddress(trace, { span: finding, pattern: pattern.ref }),
+      h("p", { class: "excerpt", dir: "auto" }, finding ? `“${clipped(finding.quote, 240)}”` : trace),
+      note && h("p", { class: "written small" }, `Note: ${note}`),
+    );
+  return card(
+    `${title} (${number(found.length)})`,
+    h("p", { class: "muted" }, found.length ? lead : "None among the verdicts so far."),
+    found.length > 0 && traceList(title, found.map(row)),
+  );
+}
