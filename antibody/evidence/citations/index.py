@@ -1,0 +1,226 @@
+"""The lists and the corpus's cases, looked up by cite or name in a file derived from them."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from antibody.evidence.citations.authority import KINDS, Authority, Kind, list_files, read_list
+from antibody.evidence.citations.cites import Cite, parse_cites
+from antibody.evidence.citations.names import Fit, name_fit
+from antibody.evidence.citations.parties import Party, Word, parties
+from antibody.evidence.citations.reporters import database
+from antibody.evidence.citations.vocabulary import GOVERNMENT
+from antibody.evidence.corpus.store import Corpus
+from antibody.workspace.cache import Cache
+from antibody.workspace.workspace import Workspace
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS origins (name TEXT PRIMARY KEY, stamp TEXT, first INT, last INT);
+CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, year INT, json BLOB);
+CREATE TABLE IF NOT EXISTS cites (
+    kind TEXT, reporter TEXT, volume INT, page INT, entry INT,
+    PRIMARY KEY (kind, reporter, volume, page, entry)
+) WITHOUT ROWID;
+CREATE VIRTUAL TABLE IF NOT EXISTS trusted USING fts5(first, second, detail=column, columnsize=0);
+CREATE VIRTUAL TABLE IF NOT EXISTS fabricated USING fts5(first, second, detail=column, columnsize=0);
+"""
+_VERSION = 1  # Raise it when names or cites are read differently.
+_MOST_CANDIDATES = 1000
+_BATCH = 5000
+_RARE = 12  # The most listed cases that a distinctive word may appear in.
+
+Origin = tuple[Kind, str, Callable[[], Iterable[Authority]]]  # The text is a stamp.
+
+_DECODER = msgspec.json.Decoder(Authority)
+
+
+class Authorities:
+    def __init__(self, workspace: Workspace) -> None:
+        self._sources = workspace.root / "sources"
+        version = f"-- reporters-db {len(database().EDITIONS)} {len(database().VARIATIONS_ONLY)}"
+        self._cache = Cache(workspace.folders, "authorities", _SCHEMA + version, _VERSION)
+        self._synced: sqlite3.Connection | None = None
+
+    def refresh(self) -> None:
+        """Take in any change to the lists or the corpus."""
+        self._cache.run(self._sync)
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def is_empty(self) -> bool:
+        return not self._query("SELECT 1 FROM trusted LIMIT 1")
+
+    def at(self, cite: Cite, kind: Kind = "trusted") -> list[Authority]:
+        return self._entries(
+            "cites JOIN entries ON id = entry "
+            "WHERE kind = ? AND reporter = ? AND volume = ? AND page = ?",
+            kind, cite.reporter, cite.volume, cite.page,
+        )  # fmt: skip
+
+    def volume(self, cite: Cite, kind: Kind = "trusted") -> list[tuple[int, int | None]]:
+        """The first page and year of each listed case in a cite's volume, in order."""
+        return self._query(
+            "SELECT page, year FROM cites JOIN entries ON id = entry "
+            "WHERE kind = ? AND reporter = ? AND volume = ? AND page >= 0 ORDER BY page LIMIT 5000",
+            kind, cite.reporter, cite.volume,
+        )  # fmt: skip
+
+    def named(self, name: str, kind: Kind = "trusted", fit: Fit = Fit.SAME) -> list[Authority]:
+        sides = parties(name)
+        if not all(side.words for side in sides):
+            return []
+        columns = ("first", "second") if len(sides) == 2 else ("{first second}",)
+        # Words such as "Board of Education" are abbreviated in too many ways to search by.
+        telling = [each for each in sides if each.specific] or sides
+        search = " AND ".join(
+            f"{column}: ({_terms(side)})"
+            for column, side in zip(columns, sides, strict=True)
+            if side in telling or side.government
+        )
+        candidates = self._entries(
+            f"{kind} JOIN entries ON id = {kind}.rowid WHERE {kind} MATCH ? LIMIT ?",
+            search, _MOST_CANDIDATES,
+        )  # fmt: skip
+        return [each for each in candidates if name_fit(name, each.name) >= fit]
+
+    def is_distinctive(self, word: Word) -> bool:
+        if word.common or len(word.text) < 3:
+            return False
+        sql = "SELECT rowid FROM trusted WHERE trusted MATCH ? LIMIT ?"
+        return len(self._query(sql, f'"{word.text}"', _RARE + 1)) <= _RARE
+
+    def completed(self, entry: Authority) -> Authority:
+        """With what other lists, and the corpus, say of the same case."""
+        twins = [entry] + [
+            each
+            for cite in cites_of(entry)
+            for each in self.at(cite)
+            if each != entry
+            and (name_fit(entry.name, each.name) or name_fit(each.name, entry.name))
+        ]
+        merged: dict[str, Any] = {}
+        for field in Authority.__struct_fields__:
+            values = [getattr(each, field) for each in twins]
+            if isinstance(values[0], tuple):
+                merged[field] = tuple(dict.fromkeys(item for value in values for item in value))
+            else:
+                merged[field] = next(filter(None, values), values[0])
+        return Authority(**merged)
+
+    def _entries(self, source: str, *parameters: object) -> list[Authority]:
+        return [
+            _DECODER.decode(row[0])
+            for row in self._query(f"SELECT json FROM {source}", *parameters)
+        ]
+
+    def _query(self, sql: str, *parameters: object) -> list[Any]:
+        def run(connection: sqlite3.Connection) -> list[Any]:
+            if connection is not self._synced:  # A damaged file has been replaced by an empty one.
+                self._sync(connection)
+            return connection.execute(sql, parameters).fetchall()
+
+        return self._cache.run(run)
+
+    def _sync(self, connection: sqlite3.Connection) -> None:
+        self._synced = None
+        origins = dict(self._origins())
+        stamps = {name: origin[1] for name, origin in origins.items()}
+        if dict(connection.execute("SELECT name, stamp FROM origins")) != stamps:
+            connection.execute("BEGIN IMMEDIATE")
+            for name, stamp, *ids in connection.execute("SELECT * FROM origins").fetchall():
+                if stamps.get(name) == stamp:
+                    del origins[name]
+                else:
+                    _forget(connection, name, ids)
+            for name, origin in origins.items():
+                _learn(connection, name, origin)
+            connection.commit()
+        self._synced = connection
+
+    def _origins(self) -> Iterator[tuple[str, Origin]]:
+        for kind in KINDS:
+            for path in list_files(self._sources, kind):
+                status = path.stat()
+                stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ino}"
+                yield ascii(f"{kind}/{path.name}"), (kind, stamp, partial(read_list, path))
+        corpus = Corpus(self._sources)
+        yield "corpus", ("trusted", corpus.stamp(), partial(_corpus_cases, corpus))
+
+
+def open_authorities(workspace: Workspace) -> Authorities:
+    return Authorities(workspace)
+
+
+def cites_of(entry: Authority) -> list[Cite]:
+    return [cite for citation in entry.citations for cite in parse_cites(citation)]
+
+
+def _corpus_cases(corpus: Corpus) -> Iterator[Authority]:
+    for each in corpus.records():
+        if each.is_case:
+            yield Authority(
+                each.name, each.citations, each.year, each.court, each.url, document=each.id
+            )
+
+
+def _forget(connection: sqlite3.Connection, name: str, ids: list[int]) -> None:
+    connection.execute("DELETE FROM origins WHERE name = ?", (name,))
+    if ids[0] <= ids[1]:
+        connection.execute("DELETE FROM cites WHERE entry BETWEEN ? AND ?", ids)
+        for table in ("entries", *KINDS):
+            connection.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", ids)
+
+
+def _learn(connection: sqlite3.Connection, name: str, origin: Origin) -> None:
+    kind, stamp, read = origin
+    last = connection.execute("SELECT coalesce(max(id), 0) FROM entries").fetchone()[0]
+    first = last + 1
+    numbered = enumerate(read(), first)
+    while batch := list(islice(numbered, _BATCH)):
+        last = batch[-1][0]
+        connection.executemany(
+            "INSERT INTO entries VALUES (?, ?, ?)",
+            [(number, each.year, msgspec.json.encode(each)) for number, each in batch],
+        )
+        connection.executemany(
+            "INSERT OR IGNORE INTO cites VALUES (?, ?, ?, ?, ?)",
+            [
+                (kind, cite.reporter, cite.volume, -1 if cite.page is None else cite.page, number)
+                for number, each in batch
+                for cite in cites_of(each)
+            ],
+        )
+        connection.executemany(
+            f"INSERT INTO {kind} (rowid, first, second) VALUES (?, ?, ?)",
+            [(number, *[*map(_tokens, parties(each.name)), ""][:2]) for number, each in batch],
+        )
+    connection.execute("INSERT INTO origins VALUES (?, ?, ?, ?)", (name, stamp, first, last))
+
+
+def _tokens(party: Party) -> str:
+    return " ".join([*(word.text for word in party.words), *party.initials, *_initialisms(party)])
+
+
+def _terms(party: Party) -> str:
+    # The start of a word finds its abbreviations and most misspellings.
+    terms = [f'"{word.text[:5]}"*' for word in (party.specific or party.words)[:12]]
+    terms += [f'"{each}"' for each in _initialisms(party)]
+    if party.government:
+        terms += [f'"{each}"' for each in sorted(GOVERNMENT)]
+    return " OR ".join(terms)
+
+
+def _initialisms(party: Party) -> list[str]:
+    if len(party.words) < 2 or party.government:
+        return []
+    letters = "".join(word.text[0] for word in party.words)
+    everything = "".join(word[0] for word in party.clauses[0])
+    with_company = "".join(
+        word[0] for word in party.clauses[0] if word not in ("of", "and", "the", "for")
+    )
+    return [each for each in {letters, everything, with_company} if 2 <= len(each) <= 7]

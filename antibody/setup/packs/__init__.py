@@ -1,0 +1,1 @@
+"""Ready-made patterns, and the lists that they start from."""
