@@ -78,7 +78,7 @@ class Questions:
     def drawn(self, pattern: Pattern, skipped: Container[str]) -> Iterator[tuple[Item, bool]]:
         """Hits in random order with spot checks mixed in, and whether each is still `wanted`."""
         found, measured = self._book.of(pattern), self.measured(pattern)
-        answered = {each.trace.id for each in measured.labelled if each.use != "overall"}
+        answered = self._answered(pattern)
         taken = {item.key for item in self.urgent}
 
         def draw(ids: Iterator[str], why: Why) -> Iterator[Item]:
@@ -139,10 +139,24 @@ class Questions:
             total += self.measured(pattern).open_hits - twice
         return total
 
+    def listed(self) -> list[Item]:
+        """The questions that `waiting` counts. In a list, a hit is not drawn at random."""
+        items = {item.key: item for item in self.urgent if item.question}
+        for pattern in self.calibrating:
+            answered = self._answered(pattern)
+            for name in self._book.of(pattern).hits & self.shelf.sent:
+                if name not in answered:
+                    item = _item(name, pattern, "search", self._book.finding(pattern, name))
+                    items.setdefault(item.key, item)
+        return list(items.values())
+
     def has_seen_all(self, pattern: Pattern) -> bool:
         if self.shelf.stamp != self.snapshot.workspace.traces.stamp():
             return False
         return not pattern.active or not len(self._book.of(pattern).unseen(self.shelf.sent))
+
+    def _answered(self, pattern: Pattern) -> set[str]:
+        return {each.trace.id for each in self.measured(pattern).labelled if each.use != "overall"}
 
     def _is_open(self, trace: TraceRef, pattern: Pattern, finding: Finding | None) -> bool:
         line = finding.line if finding else None

@@ -92,6 +92,11 @@ class Session:
                     drawn[item.question.pattern.ref] = item.question
             return items
 
+    def open_questions(self) -> list[views.Item]:
+        """Every question but the spot checks."""
+        with self._current() as snapshot:
+            return self._questions(snapshot).listed()
+
     def trace(self, trace_id: str) -> views.TraceView:
         trace = self.workspace.traces.get(trace_id)
         with self._current() as snapshot:

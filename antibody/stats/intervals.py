@@ -13,10 +13,15 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    Draws = NDArray[np.float64]
+
 FEWEST_LABELS = 5  # In a stratum, before anything is said about it.
 
 _TAILS = (0.025, 0.975)
-_DRAWS = 20_000
+_DRAWS = 10_000
+# A dozen spot checks that find nothing are common, and there the plain Jeffreys bound is too bold.
+# So each end takes a prior that leans its own way: halfway to the Clopper-Pearson bound.
+_LEAN = 0.25
 
 
 class Interval(Struct, frozen=True):
@@ -86,30 +91,34 @@ def estimate(hits: Stratum, passes: Stratum, aside_bad: int = 0, aside_ok: int =
     import numpy as np
 
     rng = np.random.default_rng(0)  # The same labels always give the same figures.
-    real, hidden = (rng.beta(each.bad + 0.5, each.ok + 0.5, _DRAWS) for each in (hits, passes))
-    caught, missed = hits.size * real, passes.size * hidden
-    false_alarms, cleared = hits.size - caught, passes.size - missed
-    unseen = rng.binomial(hits.size - hits.labels, real)
-    unseen += rng.binomial(passes.size - passes.labels, hidden)
-
-    bad = hits.likely_bad + passes.likely_bad
-    tpr = tnr = None
-    if hits.size and passes.size and (hits.bad or passes.bad):
-        tpr = _spread(hits.likely_bad / bad, caught / (caught + missed))
-    if hits.size and passes.size and (hits.ok or passes.ok):
-        fine = passes.size - passes.likely_bad
-        tnr = _spread(fine / (total - bad), cleared / (cleared + false_alarms))
     everything = total + aside_bad + aside_ok
-    seen = aside_bad + hits.bad + passes.bad
-    rate = _spread((aside_bad + bad) / everything, (seen + unseen) / everything)
-    return Estimate(precision, tpr, tnr, rate)
 
+    def shares(stratum: Stratum, lean: float) -> "Draws":
+        return rng.beta(stratum.bad + 0.5 + lean, stratum.ok + 0.5 - lean, _DRAWS)
 
-def _spread(value: float, draws: "NDArray[np.float64]") -> Interval:
-    import numpy as np
+    def bounds(lean: float, tail: float) -> list[float]:
+        """One end of the intervals of TPR, TNR and rate."""
+        real = shares(hits, lean)
+        caught, missed = hits.size * real, passes.size * shares(passes, -lean)
+        cleared = passes.size - missed
+        bad = rng.binomial(hits.size - hits.labels, real) + aside_bad + hits.bad + passes.bad
+        bad += rng.binomial(passes.size - passes.labels, shares(passes, lean))
+        draws = (
+            caught / (caught + missed),
+            cleared / (cleared + hits.size - caught),
+            bad / everything,
+        )
+        return [float(np.quantile(each, tail)) for each in draws]
 
-    low, high = np.quantile(draws, _TAILS)
-    return _interval(value, low, high)
+    tpr, tnr, rate = zip(bounds(-_LEAN, _TAILS[0]), bounds(_LEAN, _TAILS[1]), strict=True)
+    bad, both = hits.likely_bad + passes.likely_bad, hits.size and passes.size
+    cleared = passes.size - passes.likely_bad
+    return Estimate(
+        precision,
+        _interval(hits.likely_bad / bad, *tpr) if both and (hits.bad or passes.bad) else None,
+        _interval(cleared / (total - bad), *tnr) if both and (hits.ok or passes.ok) else None,
+        _interval((aside_bad + bad) / everything, *rate),
+    )
 
 
 def _interval(value: float, low: float, high: float) -> Interval:
