@@ -20,7 +20,7 @@ _MEDIA = re.compile(
     r"(input|output)?(?P<what>image|audio|video|file|document|blob|uri|binary|media)"
     r"(url|data|file|id|assetpointer)?|containerupload|computerscreenshot|localimage"
 )
-_CALL = re.compile(r"(?P<tool>.*?)(tooluse|toolcall|call)")
+_CALL = re.compile(r".*tooluse|.+call")
 _RESULT = re.compile(r".*(tool(call)?(result|return|response|error)|call(output|result))")
 _ARGUMENTS = ("arguments", "args", "input", "parameters", "action", "operation", "queries", "code")
 _CALL_IDS = ("callid", "toolcallid", "tooluseid", "id")
@@ -50,7 +50,24 @@ def read_content(content: object, role: Role) -> list[Message]:
 
 def is_tool_block(fields: Fields) -> bool:
     kind = kind_of(fields, "type", "partkind")
-    return bool(_CALL.fullmatch(kind) or _RESULT.fullmatch(kind))
+    if not kind:
+        return _is_bare_call(fields)
+    return bool(_RESULT.fullmatch(kind)) or _is_call(kind, fields)
+
+
+def _is_bare_call(fields: Fields) -> bool:
+    return (
+        "toolcallid" in fields and "toolname" in fields and ("input" in fields or "args" in fields)
+    )
+
+
+def _is_call(kind: str, fields: Fields) -> bool:
+    # A log's own "llm_call" or "api_call" is no tool call.
+    return (
+        bool(_CALL.fullmatch(kind))
+        and not kind.startswith(("llm", "api", "model", "chat", "phone"))
+        and not fields.keys().isdisjoint((*_NAMES, *_CALL_IDS))
+    )
 
 
 def is_hidden_block(fields: Fields) -> bool:
@@ -82,23 +99,25 @@ def result_text(output: object) -> str:
     if "value" in fields and kind_of(fields) in _OUTPUT_WRAPPERS:
         return result_text(fields["value"])
     if "content" in fields and fields.keys() <= {"content", "iserror", "structuredcontent", "meta"}:
-        output = fields["content"] if _are_blocks(fields["content"]) else output  # MCP
+        output = fields["content"] if are_blocks(fields["content"]) else output  # MCP
     blocks = [output] if isinstance(output, dict) and kind_of(fields) else output
-    if _are_blocks(blocks):
+    if are_blocks(blocks):
         return "\n".join(each.content for each in read_content(blocks, "tool"))
     return as_text(_without_bytes(output))
 
 
-def _are_blocks(value: object) -> bool:
+def are_blocks(value: object) -> bool:
     """Whether a tool's result is content blocks, and not data that happens to have a `type`."""
     return isinstance(value, list) and any(map(_is_plain_block, map(fold, value)))
 
 
 def _is_plain_block(fields: Fields) -> bool:
     if not (kind := kind_of(fields)):
-        return len(fields) == 1 and not fields.keys().isdisjoint(("text", "json", "image"))
+        return len(fields) == 1 and not fields.keys().isdisjoint(
+            ("text", "json", "image", "tooluse", "toolresult")
+        )
     if kind in _TEXT:
-        return isinstance(fields.get("text"), str)
+        return isinstance(fields.get("text", fields.get("content")), str)
     carriers = ("source", "data", "imageurl", "image", "base64", "fileid", "filedata")
     return bool(_MEDIA.fullmatch(kind)) and not fields.keys().isdisjoint(carriers)
 
@@ -129,9 +148,7 @@ def _typed(kind: str, fields: Fields) -> list[Piece] | None:
         return []
     if _RESULT.fullmatch(kind):
         return [_result(fields)]
-    if call := _CALL.fullmatch(kind):
-        if not call["tool"] and fields.keys().isdisjoint(_NAMES):
-            return None
+    if _is_call(kind, fields):
         return _hosted_call(fields)
     if _MEDIA.fullmatch(kind):
         return _media(kind, fields)
@@ -146,6 +163,8 @@ def _typed(kind: str, fields: Fields) -> list[Piece] | None:
 
 def _untyped(fields: Fields) -> list[Piece] | None:
     """Gemini and Bedrock name a block by its one key."""
+    if _is_bare_call(fields):
+        return [read_call(fields)]
     if call := first(fields, "functioncall", "tooluse"):
         return [read_call(call)]
     if response := fold(fields.get("functionresponse")):

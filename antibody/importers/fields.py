@@ -86,6 +86,18 @@ def decoded(value: Any) -> Any:
     return inner if isinstance(inner, dict | list) else value
 
 
+def unquoted(text: str) -> str:
+    """The text in a JSON string; else the text as it is."""
+    for _ in range(_TIMES_ENCODED):
+        if not (text.startswith('"') and text.endswith('"')):
+            break
+        try:
+            text = parse_json(text)
+        except ValueError:
+            break
+    return text
+
+
 def parse_json(text: str) -> Any:
     try:
         return msgspec.json.decode(text)

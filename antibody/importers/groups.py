@@ -29,7 +29,7 @@ class Groups:
         )
         self._latest: tuple[str, int] | None = None
 
-    def add(self, name: str, place: Place, item: object) -> None:
+    def add(self, name: str, place: Place, item: Any) -> None:
         """Keep an item, which is made of JSON's types and tuples."""
         if self._latest is None or self._latest[0] != name:
             key = (name.encode("utf-8", "surrogatepass"),)

@@ -14,13 +14,13 @@ def continued(before: list[Message], after: list[Message]) -> list[Message]:
     """An input and its output, where the output may be the whole history again."""
     if not before:
         return after
-    spoken = _without_system(before)
-    repeated = _without_system(after)
+    spoken = without_system(before)
+    repeated = without_system(after)
     if spoken and list(map(likeness, repeated[: len(spoken)])) == list(map(likeness, spoken)):
         return before + repeated[len(spoken) :]
     known = {likeness(each) for each in before if each.role == "system"}
     return before + [each for each in after if each.role != "system" or likeness(each) not in known]
 
 
-def _without_system(messages: list[Message]) -> list[Message]:
+def without_system(messages: list[Message]) -> list[Message]:
     return [each for each in messages if each.role != "system"]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from antibody.core.trace import Message, Role
+from antibody.core.trace import Message
 from antibody.importers.blocks import read_content
 from antibody.importers.fields import Fields, as_list, decoded, first, fold, objects
 from antibody.importers.history import continued
@@ -15,11 +15,19 @@ LIST_KEYS = (
 )
 REQUEST_KEYS = (
     *("request", "requestbody", "input", "inputs", "prompt", "query", "body", "params", "kwargs"),
-    *("modelinput", "inputbodyjson", "inputmessages", "values", "channelvalues", "checkpoint"),
+    *(
+        "modelinput",
+        "inputbodyjson",
+        "inputmessages",
+        "values",
+        "channelvalues",
+        "checkpoint",
+        "newmessage",
+    ),
 )
 RESPONSE_KEYS = (
     *("response", "responsebody", "output", "outputs", "completion", "result", "modeloutput"),
-    *("outputbodyjson", "outputmessages", "reply", "answer"),
+    *("outputbodyjson", "outputmessages", "reply", "answer", "preferredoutput", "chosen"),
 )
 _SYSTEM_KEYS = ("system", "systeminstruction", "systeminstructions", "systemprompt", "instructions")
 _NEW_INPUT_KEYS = ("input", "question", "query", "prompt", "userinput", "message")
@@ -77,12 +85,6 @@ def read_response(
     if after_request and isinstance(text := first(fields, *RESPONSE_KEYS), str):
         return read_content(text, "assistant")
     return None
-
-
-def read_side(value: object, role: Role) -> list[Message]:
-    """An input or output that may be messages, or may be plain text from this role."""
-    found = read_payload(value)
-    return read_content(value, role) if found is None else found
 
 
 def system_of(fields: Fields) -> list[Message]:

@@ -3,21 +3,58 @@
 from antibody.core.errors import AntibodyError, not_one_of
 from antibody.importers.base import Format
 from antibody.importers.dialects import DIALECTS
-from antibody.importers.formats import chat, flat, rows
+from antibody.importers.formats import (
+    atif,
+    batch,
+    chat,
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    flat,
+    inspect_ai,
+    langfuse,
+    langsmith,
+    otel,
+    rows,
+    streams,
+    swe_agent,
+    tau_bench,
+)
 
 FORMATS: tuple[Format, ...] = (
+    claude_code.FORMAT,
+    codex.FORMAT,
+    atif.FORMAT,
+    swe_agent.FORMAT,
+    tau_bench.FORMAT,
+    inspect_ai.FORMAT,
+    chatgpt.FORMAT,
+    claude_ai.FORMAT,
+    langsmith.FORMAT,
+    langfuse.FORMAT,
+    otel.FORMAT,
+    batch.FORMAT,
+    streams.FORMAT,
+    # These three take the widest range of records, and so come last.
     rows.FORMAT,
     chat.FORMAT,
     flat.FORMAT,
 )
-FORMAT_NAMES = tuple(sorted({*DIALECTS, *(each.name for each in FORMATS)}))
+
+# A file that is a bare list of messages arrives a message at a time.
+_CHAT = (rows.FORMAT, chat.FORMAT)
+_BY_NAME: dict[str, tuple[Format, ...]] = {
+    **{each.name: (each,) for each in FORMATS},
+    **dict.fromkeys((*DIALECTS, "chat", "openai", "langgraph"), (streams.FORMAT, *_CHAT)),
+    **dict.fromkeys(("batch", "openai-batch"), (batch.FORMAT, chat.FORMAT)),
+    **dict.fromkeys(("otel-genai", "openinference"), (otel.FORMAT,)),
+}
 
 
 def formats_named(name: str | None) -> tuple[Format, ...]:
     if name is None:
         return FORMATS
-    if name not in FORMAT_NAMES:
-        raise AntibodyError(f"--format: {not_one_of(name, FORMAT_NAMES)}")
-    if name in DIALECTS or name == chat.FORMAT.name:
-        return (rows.FORMAT, chat.FORMAT)  # A file that is a bare list arrives a message at a time.
-    return tuple(each for each in FORMATS if each.name == name)
+    if name.lower() not in _BY_NAME:
+        raise AntibodyError(f"--format: {not_one_of(name, sorted(_BY_NAME))}")
+    return _BY_NAME[name.lower()]

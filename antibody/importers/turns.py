@@ -105,6 +105,13 @@ def read_turn(value: object, roles: RoleNames = None) -> list[Message]:
         if kind_of(fields) == "remove":
             return []
     word = role_word(fields)
+    if (
+        isinstance(fields.get("toolcallid"), str)
+        and fields["toolcallid"]
+        and known_role(word, roles) in (None, "user")
+        and isinstance(fields.get("content"), str)
+    ):
+        word = "tool"  # Some tracers log a result under the user's role, or the tool's own name.
     # Gemini lets a single turn leave its role out.
     role = "user" if word is None and "parts" in fields else read_role(word, roles)
     # Where there are both, `content` or `text` is a flattened copy of the parts.
@@ -113,8 +120,6 @@ def read_turn(value: object, roles: RoleNames = None) -> list[Message]:
         return _results(fields, content)
     if isinstance(word, str) and fold_key(word) in ("functioncall", "toolcall") and content:
         return _written_calls(content)
-    if role == "user" and first(fields, "toolcallid") and isinstance(content, str):
-        return _results(fields, content)
     messages = blocks.read_content(content, role)
     if not messages:
         _require_content_field(fields)
@@ -137,6 +142,8 @@ def _require_content_field(fields: Fields) -> None:
 
 
 def _results(fields: Fields, content: object) -> list[Message]:
+    if fold(decoded(content)).keys() == {"type", "function"} and "toolcallid" not in fields:
+        return []  # Langfuse lists the tools on offer as if they were messages.
     parts = objects(content)
     if any(
         blocks.is_tool_block(part) or first(part, "functionresponse", "toolresult")
@@ -173,7 +180,7 @@ def _calls_beside(fields: Fields, in_content: list[Message]) -> list[Message]:
             for call in [calls] if isinstance(calls, dict) and calls else as_list(calls):
                 if key == "toolinvocations":
                     found += blocks.read_content(
-                        {"type": "call", "toolInvocation": call}, "assistant"
+                        {"type": "tool-invocation", "toolInvocation": call}, "assistant"
                     )
                 elif fold(decoded(call)):
                     found.append(blocks.read_call(call))

@@ -6,14 +6,15 @@ from typing import Any
 from antibody.core.trace import CONVERSATION_ID, Message
 from antibody.importers.base import Conversation, Format, Found, Record
 from antibody.importers.blocks import read_content
+from antibody.importers.columns import columns
 from antibody.importers.context import context_of, conversation_id_of
 from antibody.importers.fields import ShapeError, as_name, decoded, fold
-from antibody.importers.formats import flat
 from antibody.importers.formats.rows import RowReader
 from antibody.importers.history import continued
 from antibody.importers.mapping import FieldMap, follow
-from antibody.importers.payloads import LIST_KEYS, read_side, system_of
+from antibody.importers.payloads import LIST_KEYS, system_of
 from antibody.importers.roles import role_word
+from antibody.importers.sides import read_side
 from antibody.importers.turns import CONTENT_KEYS, has_turn_fields, read_turns
 
 
@@ -65,7 +66,7 @@ class _Reader:
         named = self._map
         if all(follow(record.value, path) is None for path in (named.input, named.output)):
             return None
-        prompt, response = flat.columns(tuple(record.fields))
+        prompt, response = columns(tuple(record.fields))
         for side, path in (("input", named.input), ("output", named.output)):
             if path and follow(record.value, path) is None:
                 raise ShapeError(f"there is no '{path}' here, which the map names as the {side}.")

@@ -1,0 +1,36 @@
+"""An input or an output that someone logged as they pleased: messages, text, or any object."""
+
+from antibody.core.trace import Message, Role
+from antibody.importers.blocks import read_content
+from antibody.importers.columns import columns
+from antibody.importers.fields import decoded, fold, unquoted
+from antibody.importers.payloads import read_payload, system_of
+from antibody.importers.turns import read_turn
+
+
+def read_side(value: object, role: Role) -> list[Message]:
+    """Text is kept word for word, even if it is JSON, unless it holds messages."""
+    found = read_payload(value)
+    if found is not None:
+        return found
+    fields = fold(value)
+    if role == "assistant" and not fields.keys().isdisjoint(("content", "toolcalls")):
+        return read_turn({**fields, "role": role})
+    prompt, response = columns(tuple(fields))
+    if (key := response if role == "assistant" else prompt) and fields[key]:
+        return (system_of(fields) if role == "user" else []) + read_side(fields[key], role)
+    return read_content(value, role)
+
+
+def read_encoded_side(value: object, role: Role) -> list[Message]:
+    """The same, from a tracer that writes every value as JSON."""
+    value = decoded(value)
+    if isinstance(value, str) and value.startswith('"'):
+        value = unquoted(value)
+    fields = fold(value)
+    if fields.keys() == {"args", "kwargs"}:  # The arguments of a decorated function.
+        value = fields["kwargs"] or fields["args"]
+    if isinstance(value, dict) and len(value) == 1 and read_payload(value) is None:
+        [only] = value.values()
+        value = only if isinstance(only, str) or read_payload(only) else value
+    return read_side(value, role) if value else []
