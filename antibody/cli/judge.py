@@ -21,7 +21,7 @@ def export(
         list[str] | None,
         typer.Argument(metavar="[PATH]...", help="Logs to import and ask about, not the store."),
     ] = None,
-    only: Annotated[str | None, typer.Option(metavar="ID", help="Only this pattern.")] = None,
+    only: options.Only = None,
     limit: Annotated[int | None, typer.Option(metavar="N", min=1, help="At most N tasks.")] = None,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write the tasks here.")
@@ -32,8 +32,9 @@ def export(
     """Print the judge checks that have no answer yet, as tasks in JSON."""
     from antibody.judging.tasks import export_tasks
 
+    opened = options.open_workspace(workspace)
     with output.progress("Looking for pending checks") as progress:
-        result = export_tasks(options.open_workspace(workspace), paths or (), only, limit, progress)
+        result = export_tasks(opened, paths or (), only or (), limit, progress)
     prints_data = as_json or out is None
     if out:
         result.save(out)

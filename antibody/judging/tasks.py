@@ -19,6 +19,7 @@ from antibody.core.trace import Trace
 from antibody.engine.engine import Engine
 from antibody.engine.patterns import load_patterns
 from antibody.llm.settings import ModelSettings
+from antibody.scan.job import chosen_patterns
 from antibody.workspace.files import write_atomic
 from antibody.workspace.workspace import Workspace
 
@@ -63,7 +64,7 @@ class Export(msgspec.Struct, kw_only=True):
 def export_tasks(
     workspace: Workspace,
     paths: Sequence[str] = (),
-    only: str | None = None,
+    only: Sequence[str] = (),
     limit: int | None = None,
     progress: Progress = no_progress,
 ) -> Export:
@@ -87,10 +88,10 @@ def task_id(pattern: Pattern, trace: Trace) -> str:
     return f"{pattern.id}:{trace.id}:{check_hash(question_of(pattern), trace)}"
 
 
-def _judges(workspace: Workspace, only: str | None) -> list[Pattern]:
+def _judges(workspace: Workspace, only: Sequence[str]) -> list[Pattern]:
     patterns = load_patterns(workspace)
     patterns.require_valid()
-    chosen = patterns.matching(only) if only else patterns.active
+    chosen = chosen_patterns(patterns, only)
     judges = [each for each in chosen if each.checker_type == "judge"]
     if only and not judges:
         raise AntibodyError(

@@ -6,7 +6,7 @@ import string
 
 from antibody.llm.request import Request
 
-_WORDLIKE = (string.ascii_letters + " ").encode()
+_WORDLIKE = (string.ascii_lowercase + " ").encode()
 _ASCII = bytes(range(128))
 _FRAMING_TOKENS = 40  # A chat template's own markers.
 _HIDDEN_PROMPT_TOKENS = 400  # A provider may add instructions of its own for structured output.
@@ -18,7 +18,7 @@ def estimate_tokens(text: str) -> int:
     symbols = encoded.translate(None, _WORDLIKE)
     beyond_ascii = len(symbols.translate(None, _ASCII))
     wordlike = len(encoded) - len(symbols)
-    # Digits and punctuation often take a token each, and other scripts nearly one a byte.
+    # Capitals, digits and punctuation can take a token each, and other scripts nearly one a byte.
     return math.ceil(wordlike / 3.2 + (len(symbols) - beyond_ascii) + beyond_ascii * 0.75)
 
 

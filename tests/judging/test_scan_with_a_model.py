@@ -67,7 +67,7 @@ def test_a_missing_key_is_exit_2_only_for_a_watching_pattern(judged):
 
 
 def test_a_dry_run_estimates_without_a_key(judged):
-    usage = scan(judged, "--dry-run")[1]["usage"]
+    usage = scan(judged, "--dry-run")[1]["estimate"]
     assert usage["calls"] == 3
     assert 0 < usage["usd"] < 0.01
 
@@ -110,7 +110,8 @@ def test_a_killed_scan_resumes(judged, server):
     stuck = threading.Event()
     server.script(NO_HIT, NO_HIT, lambda call: stuck.set() or (server.closing.wait() and HANG_UP))
     with subprocess.Popen([*ANTIBODY, "scan"], cwd=judged.path) as process:
-        stuck.wait(120)
+        while not stuck.wait(0.1) and process.poll() is None:
+            pass
         process.kill()
     code, report = scan(judged)
     assert (code, report["usage"]["calls"]) == (0, 1)
