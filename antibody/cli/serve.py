@@ -6,7 +6,7 @@ import typer
 
 from antibody.cli import options, output
 
-DEFAULT_PORT = 4880
+DEFAULT_PORT = 4500
 
 
 def command(

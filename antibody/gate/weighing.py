@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from msgspec import structs
+
 from antibody.core.judgments import Judgments
-from antibody.core.outcome import Obstacle, Outcome
+from antibody.core.outcome import Finding, Obstacle, Outcome
 from antibody.core.pattern import Pattern
+from antibody.core.text import one_line
 from antibody.core.trace import Trace
 from antibody.gate.decision import Check, Decision, GateFinding, GateResult, worst
 
@@ -48,6 +51,8 @@ def weigh(
 
 def _findings(trace: Trace, pattern: Pattern, outcome: Outcome) -> Iterator[GateFinding]:
     for each in outcome.findings:
+        if pattern.checker_type == "rule":
+            each = _in_words(pattern, each)
         blocks = pattern.action == each.action == "block"
         yield GateFinding(
             pattern=pattern.id,
@@ -73,6 +78,15 @@ def _findings(trace: Trace, pattern: Pattern, outcome: Outcome) -> Iterator[Gate
             reason=gap.cause,
             trace=trace.id,
         )
+
+
+def _in_words(pattern: Pattern, finding: Finding) -> Finding:
+    """A regex tells a draft's author nothing. The pattern's description says what is wrong."""
+    opening = pattern.description.strip().partition("\n\n")[0]
+    evidence = {"regex": pattern.checker.get("pattern")}
+    return structs.replace(
+        finding, reason=one_line(opening or finding.reason, 300), evidence=evidence
+    )
 
 
 def _check(pattern: Pattern, outcome: Outcome) -> Check:

@@ -36,6 +36,8 @@ def test_the_decision_is_the_worst_finding(gate):
         ("FM-002", "HOLD_FOR_REVIEW"),
     ]
     assert all(text[each.start : each.end] == each.quote for each in result.findings)
+    assert result.findings[0].reason == "A mistake."
+    assert result.findings[0].evidence == {"regex": "guarantee"}
 
 
 def test_a_result_is_true_only_when_approved(gate):

@@ -76,7 +76,7 @@ class DailyCap:
         return _over_cap(f"${self._settings.daily_usd:g}", "daily_usd")
 
     @contextmanager
-    def spending(self) -> Iterator[Spending]:
+    def spending(self, *, priced: bool) -> Iterator[Spending]:
         """What is left of today, for one question at a time. With nothing left, sends nothing."""
         with self._workspace.lock("daily-cap"):
             self._workspace.local_dir("spending")
@@ -84,7 +84,7 @@ class DailyCap:
             before = _read(path)
             # Spending that could not be recorded would have no cap, so find out first.
             write_atomic(path, msgspec.json.encode(before))
-            spending = Spending(max_usd=self._settings.daily_usd - before.usd)
+            spending = Spending(max_usd=self._settings.daily_usd - before.usd if priced else None)
             if self.refusal():
                 spending = Spending(CallMode.CACHED)
             try:

@@ -10,6 +10,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from antibody.core.errors import AntibodyError
+from antibody.core.text import well_formed
 from antibody.gate.gate import Gate
 from antibody.gate.inputs import draft_of
 from antibody.sources.census import census
@@ -26,6 +28,7 @@ def serve_app(
     gate: Gate, access: Access, announce: Callable[[str], None] = lambda notice: None
 ) -> ASGIApp:
     workspace = gate.workspace
+    research = Research(workspace, announce)
 
     async def check(request: Request) -> Response:
         body = await read_json(request, dict[str, Any])
@@ -34,7 +37,12 @@ def serve_app(
         return json_response(await gate.acheck(draft))
 
     def status(request: Request) -> Response:
-        return json_response({"gate": gate.standing(), "census": census(workspace)})
+        counts, problem = None, None
+        try:
+            counts = census(workspace)
+        except AntibodyError as error:  # A damaged source must not hide the gate's own state.
+            problem = well_formed(str(error))
+        return json_response({"gate": gate.standing(), "census": counts, "census_error": problem})
 
     async def health(request: Request) -> Response:
         return json_response({"ok": True})
@@ -43,8 +51,8 @@ def serve_app(
         Route("/v1/gate", check, methods=["POST"]),
         Route("/v1/status", status),
         Route("/health", health),
-        *Research(workspace, announce).routes(),
+        *research.routes(),
         file_route("/", STATIC / "index.html"),
         *static_routes("/static/serve", STATIC),
     ]
-    return guarded_app(routes, access, workspace.limits)
+    return guarded_app(routes, access, workspace.limits, research.lifespan)

@@ -1,7 +1,8 @@
 """The routes behind the Verify and Ask tabs."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -10,9 +11,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from antibody.ask.answers import Answer
 from antibody.ask.job import ask
 from antibody.core.outcome import Obstacle
 from antibody.core.spending import CallMode, Spending
+from antibody.llm.connection import UnansweredError
 from antibody.llm.request import ModelError
 from antibody.sources.verify import Verifier
 from antibody.web.messages import HttpError, error_response, json_response, read_query
@@ -49,6 +52,11 @@ class Research:
         # where waiting ties up no thread.
         self._paid_turn = asyncio.Lock()
 
+    @asynccontextmanager
+    async def lifespan(self, app: object) -> AsyncIterator[None]:
+        with closing(self._verifier):
+            yield
+
     def routes(self) -> list[Route]:
         return [
             Route("/v1/verify", self._verify, methods=["POST"]),
@@ -79,22 +87,27 @@ class Research:
             )
             refusal.headers["Retry-After"] = str(wait)
             return refusal
-        free = Spending(CallMode.CACHED)
-        answer = await run_in_threadpool(ask, self._workspace, question, spending=free)
-        if request.method != "POST" or not answer.uncached:
-            return json_response(answer)
-        async with self._paid_turn:
-            return await run_in_threadpool(self._ask_model, question)
+        stored_only = Spending(CallMode.CACHED)
+        answer = await run_in_threadpool(ask, self._workspace, question, spending=stored_only)
+        if request.method == "POST" and not answer.cached:
+            async with self._paid_turn:
+                answer = await run_in_threadpool(self._within_the_cap, question)
+        return json_response(answer)
 
-    def _ask_model(self, question: str) -> Response:
-        with self._cap.spending() as spending:
+    def _within_the_cap(self, question: str) -> Answer:
+        expected = Spending(CallMode.ESTIMATE)
+        ask(self._workspace, question, spending=expected)
+        with self._cap.spending(priced=not expected.usage.unpriced_calls) as spending:
             spending.announce = self._announce
             try:
                 answer = ask(self._workspace, question, spending=spending)
             except ModelError as error:
+                if isinstance(error, UnansweredError):  # No bill came, but there may be one.
+                    spending.usage.calls += 1
+                    spending.usage.usd += expected.usage.usd
                 if error.obstacle is Obstacle.BUDGET:
                     raise HttpError(429, self._cap.too_little_left()) from None
                 raise HttpError(502, str(error)) from None
         if answer.uncached:
             raise HttpError(429, self._cap.refusal() or self._cap.too_little_left())
-        return json_response(answer)
+        return answer

@@ -20,11 +20,10 @@ function answerView(answer) {
   return [
     answer.uncached &&
       h("p", { class: "notice info" }, "No model has answered this yet. Press Ask to send it to one, which may cost money."),
-    answer.status === "withheld" && h("p", { class: "notice warn" }, "No claim passed the check, so there is no answer."),
     answer.summary && h("div", { class: "card stack tight" }, h("h2", null, "Summary"), h("p", { dir: "auto" }, answer.summary)),
     answer.claims.map(claimCard),
     answer.cannot_answer &&
-      h("p", { class: "notice" }, h("strong", null, "What the corpus cannot answer: "), answer.cannot_answer),
+      h("p", { class: "notice warn" }, h("strong", null, answer.claims.length ? "Left open: " : "No answer. "), answer.cannot_answer),
     h("div", { class: "stack tight" }, answer.notices.map((notice) => h("p", { class: "small muted" }, notice))),
     answer.passages.length > 0 &&
       h("details", { open: answer.claims.length === 0 },
@@ -40,7 +39,7 @@ function claimCard(claim) {
     { class: "card edged ok claim stack tight" },
     h("div", { class: "row" },
       h("span", { class: "badge ok" }, "Quotation verified"),
-      h("span", { class: "badge" }, `${claim.grade.replaceAll("_", " ")} (model-assigned)`)),
+      h("span", { class: "badge" }, `${claim.grade} (model-assigned)`)),
     h("p", { dir: "auto" }, claim.text),
     receipt(claim.receipt),
   );

@@ -4,14 +4,16 @@ import { get } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
 import { byId, counted, failure } from "./forms.js";
 
-export async function refreshBanners() {
+/** `result` is this page's own latest decision, which outranks what other callers have seen. */
+export async function refreshBanners(result) {
   try {
-    const { gate, census } = await get("/v1/status");
-    fill(byId("census"), census.summary);
+    const { gate, census, census_error } = await get("/v1/status");
+    const { fever, cause } = result ?? gate;
+    fill(byId("census"), census?.summary ?? census_error);
     fill(byId("watching"), watchingText(gate));
     fill(
       byId("banners"),
-      gate.fever && feverBanner(gate.cause),
+      fever && feverBanner(cause),
       gate.problems.map((problem) => h("p", { class: "notice bad" }, problem)),
     );
   } catch (error) {

@@ -30,14 +30,14 @@ export function connect(name, busyText, submit) {
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   });
-  // A verdict must never stand beside words that it was not about.
+  // A verdict must never stand beside words that it was not about. Findings stay, to edit by.
   form.addEventListener("input", () => {
     turn++;
     button.disabled = false;
-    if (!output.firstChild || output.querySelector(".stale")) return;
-    output.prepend(h("p", { class: "stale notice" }, "Edited since. What follows is about the earlier text."));
-    output.querySelector(":scope > p.muted")?.remove();
-    if (output.children.length === 1) fill(output);
+    const findings = output.querySelector(".columns:has(.finding)");
+    const caution = h("p", { class: "notice" }, "Edited since it was checked. These findings are about the earlier text.");
+    if (!findings) fill(output);
+    else if (output.querySelector(".tiles")) fill(output, caution, findings);
   });
   return show;
 }

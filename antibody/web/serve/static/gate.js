@@ -18,7 +18,7 @@ const CASE_STATUS = {
 connect("gate", "Checking…", async () => {
   const text = byId("draft").value;
   const result = await post("/v1/gate", { text });
-  refreshBanners();
+  refreshBanners(result);
   return [summary(result), h("div", { class: "columns" }, reasons(result), draft(text, result))];
 });
 
