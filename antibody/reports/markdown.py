@@ -43,7 +43,7 @@ def _details(pattern: PatternReport) -> list[str]:
     hits = [hit for hit in wording.most_urgent_first(pattern) if hit.gates or hit.state == "new"]
     if not hits and not pattern.unchecked:
         return []
-    found = [f"{wording.evidence(hit)} {wording.explanation(pattern, hit)}" for hit in hits]
+    found = [wording.finding(pattern, hit) for hit in hits]
     return [
         f"### {escape(pattern.label)}",
         "",

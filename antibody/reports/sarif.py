@@ -68,12 +68,12 @@ def _result(
 ) -> dict[str, Any]:
     file, line = repository.of_source(hit.source) or (repository.of_pattern(pattern.path), 1)
     identity = f"{pattern.uid or pattern.id} {hit.trace} {hit.line}"
-    message = f"{pattern.name}: {wording.evidence(hit)} {wording.explanation(pattern, hit)}"
+    message = f"{pattern.name}: {wording.finding(pattern, hit)}"
     region = {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 2}
     return {
         "ruleId": rule_id,
         "level": "error" if hit.gates else "note",
-        "message": _text(message.rstrip()),
+        "message": _text(message),
         "locations": [
             {
                 "physicalLocation": {

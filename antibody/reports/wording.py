@@ -26,8 +26,9 @@ def headline(report: ScanReport) -> str:
 def tally(pattern: PatternReport) -> str:
     states = [hit.state for hit in pattern.hits]
     kinds = [f"{states.count(s):,} {s}" for s in ("new", "known", "dismissed") if s in states]
-    text = f"{counted(len(states), 'hit')} ({', '.join(kinds)})" if states else "no hits"
-    return f"{text}, {pattern.errors:,} unchecked" if pattern.errors else text
+    text = f"{counted(len(states), 'hit')} ({', '.join(kinds)})"
+    gaps = [f"{pattern.errors:,} unchecked"] if pattern.errors else []
+    return ", ".join([text, *gaps] if states else gaps) or "no hits"
 
 
 def change(pattern: PatternReport, traces: int) -> str | None:
@@ -50,6 +51,10 @@ def explanation(pattern: PatternReport, hit: HitReport) -> str:
     """What the quote alone does not say. A rule's reason is only its regex."""
     parts = ["" if pattern.checker == "rule" else hit.reason, f"Fix: {hit.fix}" if hit.fix else ""]
     return one_line(" ".join(parts), 500)
+
+
+def finding(pattern: PatternReport, hit: HitReport) -> str:
+    return f"{evidence(hit)} {explanation(pattern, hit)}".rstrip()
 
 
 def gap_text(gap: Gap) -> str:

@@ -38,6 +38,7 @@ class ScanRequest:
     shard: Shard | None = None
     dask: str | None = None
     parallel: bool = False
+    remember: bool = True  # Import what is fresh, and save the counts for the next scan.
 
     @property
     def is_fresh(self) -> bool:
@@ -95,7 +96,8 @@ def scan(
     else:
         whole_store = not (request.is_fresh or request.sample or request.shard)
         _add_standing(workspace, report, found, judgments, whole_store)
-        _compare_and_save(workspace, report, patterns)
+        if request.remember:
+            _compare_and_save(workspace, report, patterns)
     return report
 
 
@@ -125,7 +127,7 @@ def _fresh(
 
     if request.dask:
         raise AntibodyError("--dask scans the store. Import the logs first, and name no path.")
-    logs = FreshLogs(workspace, store=spending.mode is not CallMode.ESTIMATE)
+    logs = FreshLogs(workspace, store=request.remember and spending.mode is not CallMode.ESTIMATE)
     options = ReadOptions.for_workspace(workspace, request.format, request.map)
     given = logs.read(request.paths, options) if request.traces is None else request.traces
     traces = logs.imported(selection.fresh(given))

@@ -96,6 +96,10 @@ class ScanReport(Struct, kw_only=True, rename="camel"):
     def patterns(self) -> list[PatternReport]:
         return sorted(self.results + self.skipped_results, key=lambda each: each.id)
 
+    def __bool__(self) -> bool:
+        """True only if clean, so that `assert workspace.scan()` means what it says."""
+        return self.exit_code == CLEAN and not self.empty
+
     def settle(self) -> "ScanReport":
         """Set the exit code from the rest. A gating hit outranks what could not be checked."""
         if any(hit.gates for pattern in self.results for hit in pattern.hits):

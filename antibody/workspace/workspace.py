@@ -37,10 +37,8 @@ class Workspace:
                     "Check the path, or create one there with `antibody init`."
                 )
             return cls(root)
-        here = Path.cwd()
-        for folder in (here, *here.parents):
-            if (folder / FOLDER_NAME).is_dir():
-                return cls(folder / FOLDER_NAME)
+        if root := nearest_root(Path.cwd()):
+            return cls(root)
         raise AntibodyError(
             f"There is no {FOLDER_NAME} folder here or above. "
             "Run `antibody init`, or name a workspace with --workspace."
@@ -81,6 +79,11 @@ def named_root(path: str | os.PathLike[str] | None) -> Path | None:
         return None
     folder = Path(named).expanduser()
     return folder / FOLDER_NAME if (folder / FOLDER_NAME).is_dir() else folder
+
+
+def nearest_root(start: Path) -> Path | None:
+    candidates = (folder / FOLDER_NAME for folder in (start, *start.parents))
+    return next((each for each in candidates if each.is_dir()), None)
 
 
 def _is_workspace(root: Path) -> bool:

@@ -1,0 +1,100 @@
+"""antibody from Python. Safe to use from many threads, and from many processes at once."""
+
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Self
+
+from antibody.core.spending import Spending
+from antibody.ingest.objects import trace_of
+from antibody.workspace.workspace import Workspace as Files
+
+if TYPE_CHECKING:
+    from antibody.gate.decision import GateResult
+    from antibody.gate.gate import Gate
+    from antibody.scan.report import ScanReport
+
+
+class Workspace:
+    """An existing workspace: at `path`, in ANTIBODY_WORKSPACE, or the nearest one above here.
+
+    A conversation is a list of messages, a request or a response: plain data, or the objects of a
+    provider's SDK as they are. Whatever the caller can put right is raised as AntibodyError.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self._files = Files.open(path)
+        self.path = self._files.root
+        self._gate: Gate | None = None
+        self._lock = threading.Lock()
+
+    def record(
+        self,
+        conversation: object,
+        response: object = None,
+        *,
+        conversation_id: str | None = None,
+        meta: Mapping[str, object] | None = None,
+        source: str = "app",
+    ) -> str:
+        """Store a conversation for review and scans, and return its trace id.
+
+        With a `conversation_id`, recording after every turn leaves one trace to review.
+        """
+        parts = [conversation] if response is None else [conversation, response]
+        trace = trace_of(parts, source, self._files.limits, meta, conversation_id)
+        return self._files.traces.add_one(trace).id
+
+    def scan(
+        self,
+        *paths: str | os.PathLike[str],
+        only: str | Iterable[str] = (),
+        include_known: bool = False,
+        sample: int | None = None,
+        max_cost: float | None = None,
+    ) -> "ScanReport":
+        """As `antibody scan`: the logs at `paths`, or else the store."""
+        from antibody.scan.job import ScanRequest, scan
+
+        request = ScanRequest(
+            paths=[os.fspath(path) for path in paths],
+            only=_names(only),
+            include_known=include_known,
+            sample=sample,
+        )
+        return scan(self._files, request, Spending(max_usd=max_cost))
+
+    def check(self, conversation: object, *, only: str | Iterable[str] = ()) -> "ScanReport":
+        """Scan one conversation, or one reply given as text, without storing anything."""
+        from antibody.scan.job import ScanRequest, scan
+
+        trace = trace_of([conversation], "check", self._files.limits)
+        return scan(self._files, ScanRequest(traces=[trace], only=_names(only), remember=False))
+
+    def gate(self, text_or_messages: object) -> "GateResult":
+        """Approve, hold or block a reply. The result is true only on APPROVE."""
+        from antibody.gate.gate import Gate
+
+        with self._lock:
+            gate = self._gate = self._gate or Gate(self._files)
+        return gate.check(text_or_messages)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._gate:
+                self._gate.close()
+                self._gate = None
+        self._files.traces.catalog.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def _names(only: str | Iterable[str]) -> list[str]:
+    return [only] if isinstance(only, str) else list(only)

@@ -1,0 +1,121 @@
+import random
+
+import pytest
+import regex
+
+from antibody.core.errors import FieldError
+from antibody.core.outcome import Subject
+from antibody.core.pattern import Pattern
+from antibody.core.trace import Message, new_trace
+from antibody.engine.engine import Engine
+from antibody.engine.folding import fold, folds_matching
+from antibody.engine.literals import required_strings
+from antibody.engine.patterns import validate_checker
+
+# Characters whose case, digit or space rules differ between libraries, among ordinary ones.
+LETTERS = "aabbksiAKSI01 -KſİıßẞσςΣяЯǅǆéÉ٣\u00a0\u2003\n\x1c中ƛ\ua7dc"
+ATOMS = [
+    *(r"\d", r"\s", r"\w", r"\W", r"\S", r"\b", r"\B", ".", "^", "$", r"\n", r"\x41", r"\u017f"),
+    *(
+        "[ab]",
+        "[^a]",
+        "[a-c]",
+        "[k-]",
+        r"[\d ]",
+        r"[\sK]",
+        "[]a]",
+        "[^]a]",
+        "[[:alpha:]]",
+        r"[\w-]",
+    ),
+    *(r"\p{Lu}", r"\1", r"\K", r"\-", "(?i)", "(?f)", "(?x)", "(?#a)", "(*SKIP)", "[σя]", "{", "]"),
+]
+GROUPS = ["(", "(?:", "(?:", "(?>", "(?=", "(?!", "(?<=", "(?<!", "(?i:", "(?-i:", "(?<n>", "(?|"]
+QUANTIFIERS = ["?", "*", "+", "{2}", "{0}", "{1,3}", "{2,}", "{,2}", "+?", "??", "{9}", "{e<=1}"]
+
+
+def random_rule(rng, depth=0):
+    """A regex, and a text that is likely to match it."""
+    source = text = ""
+    for _ in range(rng.randint(1, 5)):
+        kind = rng.random()
+        if kind < 0.6:
+            piece = sample = "".join(rng.choices(LETTERS, k=rng.randint(1, 3)))
+        elif kind < 0.8 or depth > 1:
+            piece, sample = rng.choice(ATOMS), rng.choice(["", rng.choice(LETTERS)])
+        else:
+            branches = [random_rule(rng, depth + 1) for _ in range(rng.randint(1, 3))]
+            piece = f"{rng.choice(GROUPS)}{'|'.join(each for each, _ in branches)})"
+            sample = rng.choice(branches)[1]
+        if rng.random() < 0.2:
+            piece += rng.choice(QUANTIFIERS)
+            sample += sample[-1:] * rng.choice([0, 1, 8])
+        source, text = source + piece, text + sample
+    return source, text
+
+
+def recased(rng, text):
+    def variant(character):
+        same = regex.findall(regex.escape(character), LETTERS, regex.IGNORECASE)
+        return rng.choice([character, character.upper(), *same])
+
+    return "".join(map(variant, text))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_results_are_identical_with_and_without_the_prefilter(project, seed):
+    rng = random.Random(seed)
+    patterns, texts = [], []
+    while len(patterns) < 120:
+        source, text = random_rule(rng)
+        checker = {
+            "type": "rule",
+            "pattern": source,
+            "flags": rng.choice(["i", "i", "", "ims", "x"]),
+            "role": rng.choice(["assistant", "assistant", None]),
+        }
+        pattern = Pattern(id=f"FM-{len(patterns)}", name="random", checker=checker)
+        try:
+            validate_checker(pattern)
+        except FieldError:
+            continue
+        patterns.append(pattern)
+        texts += [text, recased(rng, text), "plain " * 30 + recased(rng, text)]
+    filtered = Engine(project.workspace, patterns)
+    plain = Engine(project.workspace, patterns, prefilter=False)
+
+    filtered_hits = 0
+    has_literals = [
+        bool(required_strings(p.checker["pattern"], p.checker["flags"])) for p in patterns
+    ]
+    for text in texts:
+        subject = Subject(new_trace([Message("user", "ab"), Message("assistant", text)], "test"))
+        expected = plain.check(subject)
+        for index, outcome in enumerate(filtered.check(subject)):
+            if not expected[index].unchecked:
+                assert outcome == expected[index], (patterns[index].checker, text)
+            filtered_hits += outcome.hit and has_literals[index]
+    assert filtered_hits > 100  # Or the comparison would prove little.
+
+
+def test_every_case_variant_of_every_letter_folds_to_something_that_is_searched_for():
+    everything = "".join(map(chr, range(0x110000)))
+    cased = "".join(regex.findall(r"[\p{Cased}\p{Changes_When_Casemapped}]+", everything))
+    for letter in cased:
+        variants = regex.findall(regex.escape(letter), cased, regex.IGNORECASE)
+        assert {fold(each) for each in variants} <= folds_matching(letter), letter
+    assert set(fold("".join(regex.findall(r"\d", everything)))) == set(b"0")
+    assert set(fold("".join(regex.findall(r"\s", everything)))) == set(b" ")
+
+
+@pytest.mark.parametrize(
+    ("source", "strings"),
+    [
+        (r"\bI(?: will|'ll) Refund", {b"i will refund", b"i'll refund"}),
+        (r"\d{3}-\d{2}", {b"000-00"}),
+        (r"(?<!not )legal\s+advice", {b" advice"}),
+        ("Возврат", {"возврат".encode()}),
+    ],
+)
+def test_the_most_telling_strings_come_first(source, strings):
+    assert required_strings(source, "i")[0] == strings
