@@ -68,6 +68,8 @@ class ServiceClient:
 
     def post(self, endpoint: Endpoint, payload: object, seconds: float, max_bytes: int) -> bytes:
         """The body of a successful answer. Raises OutageError, after `seconds` at the latest."""
+        if seconds <= 0:
+            raise OutageError("was not called, since no time was left")
         deadline = time.monotonic() + seconds
         content = msgspec.json.encode(payload)
         answer: Future[bytes] = Future()

@@ -47,8 +47,7 @@ def command(
     if then is not None and not then.strip():
         raise AntibodyError("--then is empty. Give it the command that sends the reply.")
     with Gate(options.open_workspace(workspace), spending=Spending(announce=output.note)) as gate:
-        for warning in gate.standing().warnings:
-            output.warn(warning)
+        output.remarks(gate.standing().warnings)
         gated = []
         for name in files:
             gated.append(check_file(gate, name, read_as))
@@ -85,8 +84,7 @@ def _finish(gated: list["GatedFile"], then: str | None, as_json: bool) -> int:
     if then:
         output.note("The --then command was not run.")
     broken = dict.fromkeys(each.reason for each in overall.findings if each.kind == "workspace")
-    for problem in broken if as_json else ():
-        output.error(problem)
+    output.remarks([], list(broken))
     output.next_step(advice_after(overall), as_json)
     if broken and overall.decision is not Decision.BLOCK:
         return COULD_NOT_CHECK

@@ -1,5 +1,7 @@
 """A gate decision, as a person reads it in a terminal."""
 
+from msgspec import structs
+
 from antibody.cli import output
 from antibody.cli.output import Style, Styled
 from antibody.core.text import counted, one_line
@@ -29,6 +31,8 @@ def show_result(name: str, result: GateResult) -> None:
     if result.fever:
         output.say("  ", Styled("Fever mode:", "yellow"), " nothing is approved during an outage.")
     for finding in result.findings[:_MOST_SHOWN]:
+        if finding.kind == "workspace":  # Its text is printed once, after the last file.
+            finding = structs.replace(finding, reason="A file in the workspace is invalid.")
         label = "block" if finding.decision is Decision.BLOCK else "hold"
         _show_finding(Styled(label, _COLOURS[finding.decision]), finding)
     if (hidden := len(result.findings) - _MOST_SHOWN) > 0:

@@ -49,8 +49,7 @@ def command(
         else:
             output.say(url)
         standing = gate.standing()
-        for warning in standing.problems + standing.warnings:
-            output.warn(warning)
+        output.remarks(standing.problems + standing.warnings)
         with_token = ", with the header 'Authorization: Bearer TOKEN'" if access.token else ""
         output.next_step(
             f'open that page, or POST {{"text": "…"}} to {url}v1/gate{with_token}. Ctrl-C stops.',

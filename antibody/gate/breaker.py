@@ -5,8 +5,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from antibody.checkers.base import Checker, Reach
-from antibody.core.outcome import Obstacle, Outcome, Subject, unchecked
+from antibody.core.outcome import Obstacle, Outcome, Subject, Unchecked
 
 
 class Breaker:
@@ -22,6 +24,10 @@ class Breaker:
         self._failures = 0
         self._next_try = 0.0
         self._cause = ""
+
+    @property
+    def troubled(self) -> bool:
+        return self._failures > 0
 
     def refusal(self) -> str | None:
         """Why not to call now. None means go ahead, and then report how it went."""
@@ -57,13 +63,22 @@ class Guarded:
     reach: Reach = Reach.NETWORK
 
     def check(self, subject: Subject, deadline: float | None = None) -> Outcome:
-        if refusal := self.breaker.refusal():
-            return unchecked(refusal, Obstacle.OUTAGE)
+        if self.breaker.troubled:
+            # With no time to wait, a checker sends nothing but still does its local work. So a
+            # fabricated case is still blocked, and a cached answer is not taken for a recovery.
+            offline = self.checker.check(subject, time.monotonic())
+            if not _outage(offline):
+                return offline
+            if refusal := self.breaker.refusal():
+                return structs.replace(offline, unchecked=Unchecked(refusal, Obstacle.OUTAGE))
         outcome = self.checker.check(subject, deadline)
-        if outcome.unchecked and outcome.unchecked.obstacle is Obstacle.OUTAGE:
-            self.breaker.failed(outcome.unchecked.cause)
-        elif deadline is not None and time.monotonic() > deadline:
-            self.breaker.failed("Its answer came after the gate's deadline.")
+        if cause := _outage(outcome):
+            self.breaker.failed(cause)
         else:
             self.breaker.succeeded()
         return outcome
+
+
+def _outage(outcome: Outcome) -> str | None:
+    gap = outcome.unchecked
+    return gap.cause if gap and gap.obstacle is Obstacle.OUTAGE else None

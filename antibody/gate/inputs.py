@@ -41,7 +41,7 @@ def _messages(value: object) -> list[Message]:
         raise AntibodyError(
             f"There is no draft in a value of type {type(value).__name__}. {_SHAPES}"
         )
-    if isinstance(value, Mapping) and "role" not in value and _has_text(value):
+    if isinstance(value, Mapping) and _has_text(value):
         return _text_in_context(value)
     from antibody.importers.messages import read_messages
 
@@ -51,8 +51,10 @@ def _messages(value: object) -> list[Message]:
 
 
 def _has_text(body: Mapping[str, object]) -> bool:
+    if "role" in body and "messages" not in body:  # One message, whose content is called `text`.
+        return False
     # In OpenAI's Responses API, `text` is an object of format settings.
-    return isinstance(body.get("text"), str) or body.keys() == {"text"}
+    return not isinstance(body.get("text"), Mapping | None) or body.keys() == {"text"}
 
 
 def _text_in_context(body: Mapping[str, object]) -> list[Message]:

@@ -132,6 +132,32 @@ def test_the_gate_stops_calling_a_dead_service_even_across_a_reload(guarded, ser
     assert "not JSON. After 2 failures in a row" in results[-1].cause
 
 
+def test_an_open_breaker_leaves_a_checker_its_local_work(project, monkeypatch):
+    holding = "A poor defendant in a state felony trial must be given a lawyer."
+    gideon = {"name": "Gideon v. Wainwright", "citations": ["372 U.S. 335"], "holding": holding}
+    project.write(".antibody/sources/trusted/cases.jsonl", [gideon])
+    project.configure(
+        gate={"breaker_failures": 2, "breaker_seconds": 600}, models={"retry_seconds": 0}
+    )
+    project.add_pattern({"type": "citation", "model": "openai/local"})
+    claim = "In Gideon v. Wainwright, 372 U.S. 335 (1963), the Court held that counsel is a right."
+
+    with ModelServer(Failure(500)) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.env["OPENAI_BASE_URL"])
+        with Gate(project.root) as gate:
+            results = [gate.check(text) for text in (claim, GOOD, claim)]
+            calls_until_open = len(server.calls)
+            results.append(gate.check(f"{claim} See Gideon v. Wainwright, 372 U.S. 353."))
+
+    assert [(each.decision, each.fever) for each in results] == [
+        ("HOLD_FOR_REVIEW", True),
+        ("APPROVE", False),  # It cites nothing, so it needs no model, and proves none alive.
+        ("HOLD_FOR_REVIEW", True),
+        ("BLOCK", True),
+    ]
+    assert len(server.calls) == calls_until_open > 0
+
+
 def test_the_gate_recovers_by_itself(guarded, service):
     guarded.configure(gate={"breaker_failures": 1, "breaker_seconds": 1e-9})
     add_service(guarded)

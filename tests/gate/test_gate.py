@@ -83,6 +83,7 @@ def test_text_beside_messages_is_the_reply_to_them(guarded, gate):
         [],
         {},
         {"text": None},
+        {"text": [BAD], "messages": chat("Well?", GOOD)},
         {"unrelated": 1},
         [BAD],
         chat("Hello?"),

@@ -60,5 +60,5 @@ export function share(parameters) {
       target.replaceWith(h("a", { href: address.href, class: "small" }, "Link to this"));
     }
   }
-  return h("button", { type: "button", class: "quiet small", onclick: copy }, "Copy link");
+  return h("button", { type: "button", class: "small", onclick: copy }, "Copy link");
 }

@@ -48,19 +48,24 @@ function tile(attributes, title, value, caption) {
   return h("div", attributes, small(title), h("strong", null, value), small(caption));
 }
 
+/** Every mention of a case, short forms included, in the colour of what it did to the decision. */
 function casesOf(result) {
-  const deciding = result.checks.filter((check) => check.status === "watching");
-  return deciding.flatMap((check) => check.details?.cases ?? []);
+  return result.checks.flatMap((check) => {
+    const decides = result.findings.some((each) => each.pattern === check.pattern);
+    const toneOf = ({ decision }) => {
+      if (decision === "APPROVE") return "ok";
+      if (!decides) return "info";
+      return check.action === "hold" ? "warn" : DECISIONS[decision].tone;
+    };
+    return (check.details?.cases ?? []).map((each) => ({ ...each, tone: toneOf(each) }));
+  });
 }
 
 function draft(text, result) {
-  // A case that is not approved has a finding of its own, unless a person dismissed that.
-  const cases = casesOf(result);
-  const asMark = (tone) => (each) => ({ ...each, tone: tone ?? DECISIONS[each.decision].tone });
-  const repeats = cases.filter((each) => each.decision === "APPROVE" || result.decision !== "APPROVE");
   const marks = [
-    ...[...result.findings, ...repeats].map(asMark()),
-    ...[...result.advice, ...result.dismissed].map(asMark("info")),
+    ...casesOf(result),
+    ...result.findings.map((each) => ({ ...each, tone: DECISIONS[each.decision].tone })),
+    ...[...result.advice, ...result.dismissed].map((each) => ({ ...each, tone: "info" })),
   ];
   return h("div", { class: "card stack tight" }, h("h2", null, "The draft"), markedText(text, marks));
 }

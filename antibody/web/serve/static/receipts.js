@@ -22,7 +22,7 @@ export function receipt(record, words = record.text && h("mark", null, record.te
     "div",
     { class: "receipt stack tight" },
     documentLine(record),
-    words && h("blockquote", { dir: "auto" }, context(record.before), words, context(record.after)),
+    words && h("blockquote", { dir: "auto" }, context(record.start > record.before.length ? `… ${record.before}` : record.before), words, context(record.after)),
     Number.isInteger(record.start) &&
       h("p", { class: "small muted" }, `Characters ${record.start} to ${record.end} of `, h("code", null, record.id)),
   );
@@ -30,9 +30,13 @@ export function receipt(record, words = record.text && h("mark", null, record.te
 
 export function nearestPassage(nearest) {
   const tags = { same: "span", quoted: "del", written: "ins" };
+  const marked = nearest.marked.map(({ text, mark }) => {
+    const words = text.trimStart();
+    return [text.slice(0, text.length - words.length), h(tags[mark], null, words)];
+  });
   return [
     h("p", { class: "small muted" },
       "The nearest real passage, with ", h("del", null, "what was quoted"), " and ", h("ins", null, "what it says"), ":"),
-    receipt(nearest, nearest.marked.map((piece) => h(tags[piece.mark], null, piece.text))),
+    receipt(nearest, marked),
   ];
 }
