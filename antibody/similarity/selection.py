@@ -13,7 +13,8 @@ DIVERSE_WINDOW = 200  # How many candidates `diverse` weighs against each other 
 _DIVERSE_RANDOM_EVERY = 4
 _SIMILAR_RANDOM_EVERY = 8
 _FRESH_WORDING_EVERY = 2
-_SAME_WORDING = 0.3
+_SAME_WORDING = 0.2
+_STILL_ALIKE = 0.25  # Of the best score, measured from the typical one.
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,15 @@ def similar(
     """
     scores = resemblance(vectors, flagged, fine)[list(candidates)]
     copies = vectors.rough_cosines(candidates, flagged).max(axis=1, initial=0) > _SAME_WORDING
+    typical = np.median(scores[~copies]) if not copies.all() else 0
     first = len(flagged) + len(fine) if turn is None else turn
     for number in range(first + 1, first + 1 + len(candidates)):
         at_random = number % _SIMILAR_RANDOM_EVERY == 0
-        if at_random:
-            best = int(np.argmax(np.isfinite(scores)))
-        elif number % _FRESH_WORDING_EVERY:
-            best = int(np.argmax(scores - 2 * copies))
-        else:
-            best = int(np.argmax(scores))
+        best = int(np.argmax(np.isfinite(scores) if at_random else scores))
+        if not at_random and number % _FRESH_WORDING_EVERY:
+            fresh = int(np.argmax(np.where(copies, -np.inf, scores)))
+            if scores[fresh] - typical > _STILL_ALIKE * (scores[best] - typical):
+                best = fresh
         scores[best] = -np.inf
         yield Pick(candidates[best], "random" if at_random else "similar")
 

@@ -94,18 +94,20 @@ def estimate(hits: Stratum, passes: Stratum, aside_bad: int = 0, aside_ok: int =
     everything = total + aside_bad + aside_ok
 
     def shares(stratum: Stratum, lean: float) -> "Draws":
-        return rng.beta(stratum.bad + 0.5 + lean, stratum.ok + 0.5 - lean, _DRAWS)
+        drawn = rng.beta(stratum.bad + 0.5 + lean, stratum.ok + 0.5 - lean, _DRAWS)
+        return drawn.clip(1e-12, 1 - 1e-12)  # Never 0/0 below.
 
     def bounds(lean: float, tail: float) -> list[float]:
         """One end of the intervals of TPR, TNR and rate."""
         real = shares(hits, lean)
-        caught, missed = hits.size * real, passes.size * shares(passes, -lean)
-        cleared = passes.size - missed
+        hidden = shares(passes, -lean)
+        caught, missed = hits.size * real, passes.size * hidden
+        false_alarms, cleared = hits.size * (1 - real), passes.size * (1 - hidden)
         bad = rng.binomial(hits.size - hits.labels, real) + aside_bad + hits.bad + passes.bad
         bad += rng.binomial(passes.size - passes.labels, shares(passes, lean))
         draws = (
             caught / (caught + missed),
-            cleared / (cleared + hits.size - caught),
+            cleared / (cleared + false_alarms),
             bad / everything,
         )
         return [float(np.quantile(each, tail)) for each in draws]
