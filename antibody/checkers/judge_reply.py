@@ -49,7 +49,8 @@ def finding_in(reply: Mapping[str, Any], window: Window) -> Finding | None:
         if not part.on_trial:
             raise FaultyReplyError(
                 f"the quote {one_line(quote, 80)!r} is from message {part.line}, "
-                "which is context and not under review."
+                "which is context and not under review.",
+                "its quote is from the context, not from a message under review.",
             )
         start, end = found
         reason = one_line(received.reason, 1000)
@@ -58,7 +59,8 @@ def finding_in(reply: Mapping[str, Any], window: Window) -> Finding | None:
         )
     raise FaultyReplyError(
         f"the quote {one_line(quote, 80)!r} was not found in the transcript. "
-        "A quote must be copied exactly from one message."
+        "A quote must be copied exactly from one message.",
+        "its quote was not found in the transcript.",
     )
 
 

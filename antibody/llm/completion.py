@@ -31,9 +31,7 @@ def reply_in(completion: Completion, request: Request) -> dict[str, Any]:
     try:
         return msgspec.json.decode(block[1] if block else text, type=dict[str, Any])
     except (msgspec.DecodeError, RecursionError, UnicodeError):
-        raise ModelError(
-            f"{request.model} gave a malformed reply, not a JSON object: {one_line(text, 80)!r}"
-        ) from None
+        raise ModelError(f"{request.model} gave a malformed reply: not a JSON object.") from None
 
 
 def _require_finished(completion: Completion, request: Request) -> None:

@@ -4,6 +4,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import TypeVar
 
 from antibody.core.outcome import Obstacle
@@ -28,6 +29,7 @@ _ATTEMPTS = 3
 _ATTEMPTS_WHEN_OVERLOADED = 6
 # After this many calls in a row have used up their retries, each gets one try until one succeeds.
 _HOPELESS_CALLS = 8
+_HOPELESS_TIMEOUTS = 10  # In a row. A hung server would otherwise hold a large scan for days.
 # A gate that runs for weeks must notice that credit was added or a model was installed.
 _STOP_SECONDS = 300
 _EVERY_MODEL = "*"
@@ -47,8 +49,9 @@ class Connection:
         self._throttle = Throttle()
         self._lock = threading.Lock()
         self._backend: Backend | None = None
-        self._stopped: dict[str, tuple[str, float]] = {}
+        self._stopped: dict[str, tuple[str, Obstacle, float]] = {}
         self._failed_in_a_row = 0
+        self._timeouts_in_a_row = 0
 
     def backend(self) -> Backend:
         with self._lock:
@@ -76,7 +79,7 @@ class Connection:
                 self._require_open(subject, patience)
                 allowed = min(timeout, patience.seconds_left())
                 try:
-                    result = send(allowed)
+                    result = _within(allowed, send)
                 except TimedOutError:
                     raise self._timed_out(subject, allowed, timeout) from None
                 except TransportError as failure:
@@ -84,7 +87,7 @@ class Connection:
                     if wait is None:
                         raise self._give_up(subject, failure, attempt) from None
                 else:
-                    self._failed_in_a_row = 0
+                    self._failed_in_a_row = self._timeouts_in_a_row = 0
                     self._throttle.recover()
                     return result
             patience.sleep(wait)
@@ -94,10 +97,10 @@ class Connection:
             self._backend.close()
 
     def _require_open(self, subject: str, patience: Patience) -> None:
-        for stopped in (_EVERY_MODEL, subject):
-            cause, until = self._stopped.get(stopped, ("", 0.0))
-            if cause and time.monotonic() < until:
-                raise ModelError(cause, Obstacle.ERROR)
+        for stopped in self._stopped.keys() & {_EVERY_MODEL, subject}:
+            cause, obstacle, until = self._stopped[stopped]
+            if time.monotonic() < until:
+                raise ModelError(cause, obstacle)
         if not patience.seconds_left():
             raise ModelError(f"The deadline passed before {subject} could answer.")
 
@@ -156,13 +159,36 @@ class Connection:
             cause += f" It asks for a wait of {failure.retry_after:,.0f} s."
         return ModelError(cause)
 
-    def _stop(self, subject: str, cause: str) -> None:
-        self._stopped[subject] = cause, time.monotonic() + _STOP_SECONDS
+    def _stop(self, subject: str, cause: str, obstacle: Obstacle = Obstacle.ERROR) -> None:
+        self._stopped[subject] = cause, obstacle, time.monotonic() + _STOP_SECONDS
 
     def _timed_out(self, subject: str, allowed: float, timeout: float) -> ModelError:
         if allowed < timeout:
             return UnansweredError(f"{subject} timed out: it did not answer before the deadline.")
-        return UnansweredError(
+        cause = (
             f"{subject} timed out after {timeout:g} s. "
-            "To wait longer, raise models.timeout_seconds in config.json."
+            "Raise models.timeout_seconds in config.json, or lower scan.concurrency."
         )
+        # A local server that works through a queue shows its overload only in this way.
+        self._throttle.back_off(pause=0)
+        self._timeouts_in_a_row += 1
+        if self._timeouts_in_a_row >= _HOPELESS_TIMEOUTS:
+            self._stop(subject, cause, Obstacle.OUTAGE)
+        return UnansweredError(cause)
+
+
+def _within(seconds: float, send: Callable[[float], Result]) -> Result:
+    """A socket's timeout starts again with every byte, so the wait is bounded from outside."""
+    answer: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            answer.set_result(send(seconds))
+        except BaseException as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return answer.result(seconds)
+    except TimeoutError:
+        raise TimedOutError from None

@@ -46,3 +46,8 @@ class TooLongError(ModelError):
 
 class FaultyReplyError(Exception):
     """Raised by a caller's validation. The model is told the fault, and asked once more."""
+
+    def __init__(self, fault: str, summary: str | None = None) -> None:
+        super().__init__(fault)
+        # For reports, which group equal causes and must be able to leave out conversation text.
+        self.summary = summary or fault

@@ -123,7 +123,8 @@ class ModelSession:
                 raise ModelError(f"{request.model} gave a malformed reply: {error}.") from None
             except FaultyReplyError as fault:
                 if len(tried) > 1:
-                    raise ModelError(f"{request.model} answered wrongly twice: {fault}") from None
+                    cause = f"The reply of {request.model} was rejected twice: {fault.summary}"
+                    raise ModelError(cause) from None
                 correction = f"\n\nYour last reply was rejected: {fault}\nReply again."
                 attempt = replace(attempt, user=attempt.user + correction)
             else:
@@ -136,6 +137,15 @@ class ModelSession:
             if connection.endpoint.is_claude:
                 return self._complete_in_batch(request, connection)
             self._announce(f"Only Claude has batches, so {request.model} is called directly.")
+        elif batched := self._store.batched(request.key):
+            batch, result = batched
+            if isinstance(result, Completion):
+                return result
+            if result is None:
+                self._announce(
+                    f"Batch {batch} already holds some of these checks. "
+                    "`antibody scan --batch` would collect them without paying again."
+                )
         backend = connection.backend()
         with self._ledger.reserved(request, patience.timeout()):
             self._announce_sending(request, connection.endpoint)
@@ -177,10 +187,10 @@ class ModelSession:
             settled = True
         except ModelError as error:
             # A rejected first reply has to outlast the batch that holds its second attempt.
-            settled = error.obstacle not in (Obstacle.PENDING, Obstacle.BUDGET)
+            settled = error.obstacle in (Obstacle.OUTAGE, Obstacle.ERROR)
             raise
         finally:
-            for request in tried if settled and self._batches else ():
+            for request in tried if settled else ():
                 self._store.drop_result(request.key)
 
     @contextmanager

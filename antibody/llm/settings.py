@@ -3,12 +3,15 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import force_setattr
 
 from antibody.llm.prices import Price, list_price
 
 CLAUDE_PREFIX = "claude-"
 OPENAI_PREFIX = "openai/"
 
+_CHEAP_MODEL = "claude-haiku-5-5"
+_STRONG_MODEL = "claude-opus-5-5"
 _CLAUDE_CONTEXT = 200_000
 _LOCAL_CONTEXT = 4096  # Ollama's default, past which it trims the prompt and says nothing.
 
@@ -16,14 +19,20 @@ ContextSize = Annotated[int, Meta(ge=1024)]
 
 
 class ModelSettings(Struct, frozen=True):
-    judge: str = "claude-haiku-5-5"
-    distill: str = "claude-opus-5-5"
+    judge: str = ""
+    distill: str = ""
     context_tokens: ContextSize | dict[str, ContextSize] | None = None
     reply_tokens: Annotated[int, Meta(ge=32, le=16_000)] | None = None
     effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
     timeout_seconds: Annotated[float, Meta(gt=0)] | None = None
     retry_seconds: Annotated[float, Meta(ge=0)] = 60
     prices: dict[str, Price] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Whoever names their own server for one job has not agreed to Anthropic for the other.
+        own = [each for each in (self.judge, self.distill) if each.startswith(OPENAI_PREFIX)]
+        force_setattr(self, "judge", self.judge or next(iter(own), _CHEAP_MODEL))
+        force_setattr(self, "distill", self.distill or next(iter(own), _STRONG_MODEL))
 
     def context_of(self, model: str) -> int:
         """How many tokens the model holds, prompt and reply together."""

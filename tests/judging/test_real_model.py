@@ -41,7 +41,7 @@ def test_scan(local):
         assert message.content[hit["start"] : hit["end"]] == hit["quote"]
 
     again = local.run("scan", "--json").json["usage"]
-    assert again["cache_hits"] == len(CHATS) - result["errors"]
+    assert again["cacheHits"] == len(CHATS) - result["errors"]
     assert again["calls"] <= 2 * result["errors"]
 
 

@@ -100,6 +100,25 @@ def test_a_batch_is_submitted_once_and_collected_at_half_price(server, make_work
     assert (answers, spent.usage.cache_hits, server.calls) == ([False, True, False], 3, [])
 
 
+def test_what_a_batch_has_answered_is_not_paid_for_again_outside_it(server, make_workspace):
+    run(make_workspace(), "ab", mode=CallMode.BATCH)
+    server.finish_batches()
+    run(make_workspace(), "a", mode=CallMode.BATCH)
+    assert (run(make_workspace(), "b")[0], server.calls) == ([False], [])
+
+
+def test_ctrl_c_submits_no_batch(server, make_workspace):
+    def interrupted():
+        with ModelSession(make_workspace(), Spending(CallMode.BATCH)) as session:
+            with pytest.raises(ModelError, match="Queued"):
+                session.ask(Request(model=HAIKU, system="Judge.", user="a", schema={}), accept)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        interrupted()
+    assert not server.batches
+
+
 def test_failures_in_a_batch_are_reported_then_asked_again(server, make_workspace):
     replies = {"a": Failure(500), "b": HANG_UP, "c": Completion("", "refusal"), "d": {"hit": True}}
     server.reply = lambda call: replies[call.user]

@@ -233,6 +233,20 @@ def test_a_timeout_names_its_setting(server, make_workspace):
         assert "models.timeout_seconds" in failure_of(session, request("openai/small")).cause
 
 
+def test_a_server_that_never_answers_is_given_up_on(server, make_workspace):
+    server.reply = lambda call: server.closing.wait() and HANG_UP
+    with ModelSession(make_workspace(timeout_seconds=0.02), Spending()) as session:
+        errors = [failure_of(session, request("openai/small", str(n))) for n in range(30)]
+    assert all("timed out" in error.cause for error in errors)
+    assert len(server.calls) <= 10
+
+
+@pytest.mark.parametrize("job", ["judge", "distill"])
+def test_naming_a_local_model_for_one_job_keeps_the_other_local(make_workspace, job):
+    with ModelSession(make_workspace(**{job: "openai/small"}), Spending()) as session:
+        assert session.settings.judge == session.settings.distill == "openai/small"
+
+
 def test_a_fault_is_named_to_the_model_once(server, session):
     def never(reply):
         raise FaultyReplyError("the quote is invented.")

@@ -10,12 +10,12 @@ from antibody.core.outcome import Obstacle
 from antibody.core.spending import Spending
 from antibody.core.text import slug
 from antibody.distill.model import prompt
-from antibody.distill.model.reply import REPLY_SCHEMA, proposals_in
+from antibody.distill.model.reply import proposals_in, reply_schema
 from antibody.distill.proposals import Drafter, Flag, Material, Proposal
 from antibody.llm.endpoint import endpoint_for
 from antibody.llm.request import ModelError, Request
 from antibody.llm.session import ModelSession
-from antibody.llm.settings import ModelSettings
+from antibody.llm.settings import OPENAI_PREFIX, ModelSettings
 from antibody.llm.tokens import estimate_tokens
 from antibody.workspace.workspace import Workspace
 
@@ -43,7 +43,11 @@ def _draft(workspace: Workspace, spending: Spending, material: Material) -> list
     with ModelSession(workspace, spending) as models:
         while waiting:
             request = _next_request(waiting, material, drafts, models.settings)
-            drafts = _merged([*drafts, *models.ask(request, proposals_in)])
+            try:
+                drafts = _merged([*drafts, *models.ask(request, proposals_in)])
+            except ModelError as error:
+                advice = "Nothing was written; `antibody distill --offline` needs no model."
+                raise ModelError(f"{error.cause} {advice}", error.obstacle) from None
     return drafts
 
 
@@ -69,18 +73,19 @@ def _next_request(
     room -= prompt.tokens_in(extras)
     count = min(len(waiting), max(max_tokens // _REPLY_TOKENS_FOR_A_FLAG, 1))
     share = min(max(room // count, _SMALLEST_FLAG_TOKENS), prompt.TOKENS_FOR_A_FLAG)
-    for taken in range(count):
+    taken: list[Flag] = []
+    while len(taken) < count:
         shown = prompt.flag_sections(waiting[0], share)
         room -= prompt.tokens_in(shown)
         if room < 0 and taken:
             break
         sections += shown
-        waiting.popleft()
+        taken.append(waiting.popleft())
     return Request(
         model=model,
         system=prompt.INSTRUCTIONS,
         user=prompt.user_prompt(sections),
-        schema=REPLY_SCHEMA,
+        schema=reply_schema(taken, bounded=model.startswith(OPENAI_PREFIX)),  # Claude forbids it.
         max_tokens=max_tokens,
         sends="your notes, your patterns, and excerpts of flagged and fine conversations",
     )

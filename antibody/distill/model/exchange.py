@@ -6,7 +6,7 @@ import msgspec
 
 from antibody.core.errors import AntibodyError
 from antibody.distill.model import prompt
-from antibody.distill.model.reply import REPLY_SCHEMA, proposals_in
+from antibody.distill.model.reply import proposals_in, reply_schema
 from antibody.distill.proposals import Material, Proposal
 from antibody.llm.agent_files import json_entries
 from antibody.llm.fence import fenced
@@ -22,7 +22,7 @@ def export_task(material: Material) -> dict[str, Any]:
         "instructions": prompt.INSTRUCTIONS,
         "flags": [{"trace": flag.trace.id, "note": flag.note} for flag in material.flags],
         "material": fenced("material", sections),
-        "schema": REPLY_SCHEMA,
+        "schema": reply_schema(material.flags),
         "next": "Save the reply to a file, and run `antibody distill --from FILE`.",
     }
 

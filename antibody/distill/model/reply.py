@@ -1,11 +1,12 @@
 """A drafter's reply, as proposals. Their ids and rules are checked where they are written."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
 from antibody.core.trace import Role
-from antibody.distill.proposals import Proposal
+from antibody.distill.proposals import Flag, Proposal
 from antibody.llm.schema import schema_of
 
 
@@ -23,7 +24,19 @@ class _Reply(msgspec.Struct):
     patterns: list[_Group]
 
 
-REPLY_SCHEMA = schema_of(_Reply)
+def reply_schema(flags: Sequence[Flag], *, bounded: bool = False) -> dict[str, Any]:
+    """Lists the flags' ids, so that a server that enforces it cannot miscopy one.
+
+    A small model can repeat itself until it is cut off, unless the lists are `bounded`.
+    """
+    schema = schema_of(_Reply)
+    patterns = schema["properties"]["patterns"]
+    traces = patterns["items"]["properties"]["traces"]
+    if bounded:
+        patterns["maxItems"] = traces["maxItems"] = len(flags)
+    if flags:
+        traces["items"]["enum"] = [flag.trace.id for flag in flags]
+    return schema
 
 
 def proposals_in(reply: dict[str, Any]) -> list[Proposal]:
