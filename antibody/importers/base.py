@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
+from antibody.core.limits import Limits
 from antibody.core.trace import Message
 from antibody.importers.fields import Fields
 from antibody.importers.mapping import FieldMap
@@ -70,7 +71,7 @@ class Reader(Protocol):
 class Format:
     name: str
     claims: Callable[[Fields], bool]  # Asked of every record, so it must be cheap.
-    reader: Callable[[FieldMap], Reader]
+    reader: Callable[[FieldMap, Limits], Reader]
     joins_files: bool = False  # One reader takes the records of every file.
 
 
@@ -91,4 +92,4 @@ class _RecordReader:
 
 def whole_records(name: str, claims: Callable[[Fields], bool], read: ReadRecord) -> Format:
     """A format in which no conversation is spread over several records."""
-    return Format(name, claims, lambda field_map: _RecordReader(read, field_map))
+    return Format(name, claims, lambda field_map, limits: _RecordReader(read, field_map))

@@ -21,11 +21,25 @@ _MEDIA = re.compile(
     r"(url|data|file|id|assetpointer)?|containerupload|computerscreenshot|localimage"
 )
 _CALL = re.compile(r".*tooluse|.+call")
-_RESULT = re.compile(r".*(tool(call)?(result|return|response|error)|call(output|result))")
+_RESULT = re.compile(
+    r".*(tool(call)?(result|return|response|error)|call(output|result))|function(result|response)|toolsearchoutput"
+)
 _ARGUMENTS = ("arguments", "args", "input", "parameters", "action", "operation", "queries", "code")
 _CALL_IDS = ("callid", "toolcallid", "tooluseid", "id")
 _NAMES = ("name", "toolname", "functionname", "function", "tool")
-_RESULT_FIELDS = ("content", "output", "result", "response", "results", "outputs", "error")
+_RESULT_FIELDS = (
+    "content",
+    "output",
+    "result",
+    "response",
+    "results",
+    "outputs",
+    "toolresult",
+    "error",
+)
+_RESULT_LABELS = frozenset(
+    (*_CALL_IDS, *_NAMES, "type", "partkind", "iserror", "status", "cachecontrol")
+)
 _OUTPUT_WRAPPERS = frozenset({"text", "json", "errortext", "errorjson", "content"})
 _UNTYPED_MEDIA = ("inlinedata", "filedata", "image", "imageurl", "document", "video", "audio")
 _UNTYPED_HIDDEN = frozenset({"reasoningcontent", "cachepoint", "thoughtsignature", "thought"})
@@ -66,7 +80,7 @@ def _is_call(kind: str, fields: Fields) -> bool:
     return (
         bool(_CALL.fullmatch(kind))
         and not kind.startswith(("llm", "api", "model", "chat", "phone"))
-        and not fields.keys().isdisjoint((*_NAMES, *_CALL_IDS))
+        and not fields.keys().isdisjoint((*_NAMES, *_CALL_IDS, "toolcall"))
     )
 
 
@@ -76,7 +90,8 @@ def is_hidden_block(fields: Fields) -> bool:
 
 def read_call(value: object, default_name: str = "") -> Message:
     outer = fold(decoded(value))
-    inner = fold(first(outer, "function", "custom", "functioncall", "toolcall")) or outer
+    outer = fold(outer.get("toolcall")) or outer
+    inner = fold(first(outer, "function", "custom", "functioncall")) or outer
     name = next((each for key in _NAMES if (each := as_name(inner.get(key)))), default_name)
     arguments = next((inner[key] for key in _ARGUMENTS if inner.get(key) is not None), None)
     return named_call(name, arguments, as_name(first(outer, *_CALL_IDS)))
@@ -208,6 +223,8 @@ def _unwrapped(response: Fields) -> object:
 
 def _result(fields: Fields) -> Message:
     output = next((fields[key] for key in _RESULT_FIELDS if fields.get(key) is not None), None)
+    if output is None:
+        output = {key: each for key, each in fields.items() if key not in _RESULT_LABELS} or None
     return tool_result(output, first(fields, "name", "toolname"), first(fields, *_CALL_IDS))
 
 

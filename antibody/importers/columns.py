@@ -3,7 +3,17 @@
 import re
 from functools import lru_cache
 
-_INPUTS = ("instruction", "prompt", "question", "query", "input", "inputs", "request", "problem")
+_INPUTS = (
+    "instruction",
+    "prompt",
+    "question",
+    "query",
+    "input",
+    "inputs",
+    "request",
+    "problem",
+    "prompts",
+)
 _OUTPUTS = ("response", "completion", "output", "outputs", "answer", "reply", "generation")
 _INPUT = re.compile(
     r"(user|human|customer|input|original)(message|msg|text|input|query|question|prompt|request)"
@@ -15,7 +25,7 @@ _OUTPUT = re.compile(
     r"|(response|answer|output|completion|reply)text|prediction"
 )
 # Each of these is a side of the conversation only beside a column that surely is the other.
-_LOOSE_INPUTS = ("user", "human", "customer", "message", "text", "q")
+_LOOSE_INPUTS = ("user", "human", "customer", "message", "text", "contents", "task", "q")
 _LOOSE_OUTPUTS = ("assistant", "bot", "ai", "gpt", "chatgpt", "agent", "result", "a")
 
 

@@ -7,16 +7,27 @@ from antibody.core.clock import parse_timestamp, timestamp
 from antibody.core.trace import CONVERSATION_ID
 from antibody.importers.fields import Fields, as_name, decoded, first, fold
 
-CONVERSATION_KEYS = (
+_CONVERSATION_KEYS = (
     *("conversationid", "convid", "threadid", "chatid", "sessionid", "dialogid", "dialogueid"),
-    *("conversationuuid", "ticketid", "session", "thread", "conversation"),
+    *(
+        "conversationuuid",
+        "conversationno",
+        "chatuuid",
+        "sessionuuid",
+        "conv",
+        "ticketid",
+        "session",
+        "thread",
+        "conversation",
+    ),
 )
-TIME_KEYS = (
+_TIME_KEYS = (
     *("timestamp", "createdat", "created", "createtime", "starttime", "time", "datetime", "ts"),
     "date",
 )
 _MODEL_KEYS = ("model", "modelid", "modelname", "modelversion")
 _LONGEST_ID = 200
+_EARLIEST_SECOND = 1e8
 _LATEST_SECOND = 1e11  # A larger number counts milli-, micro- or nanoseconds.
 
 
@@ -47,18 +58,24 @@ def context_of(fields: Fields, *, is_whole: bool = True) -> dict[str, Any]:
         or conversation_id_of(fold(own))
         or (is_whole and fields.get("id")),
         next((model for body in bodies if (model := first(body, *_MODEL_KEYS))), None),
-        next((time for body in bodies if (time := first(body, *TIME_KEYS))), None),
+        next((time for body in bodies if (time := time_of(body))), None),
         tags=fields.get("tags"),
     )
     return found | own
 
 
 def conversation_id_of(fields: Fields) -> str:
-    for key in CONVERSATION_KEYS:
+    for key in _CONVERSATION_KEYS:
         name = as_name(fields[key]) if key in fields else ""
         if 0 < len(name) <= _LONGEST_ID and not name.startswith(("[", "{")):
             return name
     return ""
+
+
+def time_of(fields: Fields) -> object:
+    time = first(fields, *_TIME_KEYS)
+    is_duration = time is fields.get("time") and (epoch_seconds(time) or 0) < _EARLIEST_SECOND
+    return None if is_duration else time
 
 
 def epoch_seconds(value: object) -> float | None:

@@ -4,21 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from antibody.importers.base import Format, Found, Place, Reader, Record, Skipped, problem_at
+from antibody.core.limits import Limits
+from antibody.importers.base import (
+    Conversation,
+    Format,
+    Found,
+    Place,
+    Reader,
+    Record,
+    Skipped,
+    problem_at,
+)
+from antibody.importers.containers import contents
 from antibody.importers.dialects import dialect
-from antibody.importers.fields import ShapeError, as_list, as_text, decoded, fold
+from antibody.importers.fields import ShapeError, as_text, fold
 from antibody.importers.formats import chat, mapped, rows
 from antibody.importers.mapping import FieldMap
 from antibody.importers.table import formats_named
-from antibody.importers.turns import is_turn
-
-# Where APIs and exports put a page of records.
-_WRAPPERS = (
-    *("data", "items", "results", "records", "rows", "row", "conversations", "chats", "threads"),
-    *("sessions", "traces", "runs", "spans", "observations", "samples", "examples", "logs"),
-    *("events", "simulations", "requests", "post", "patch", "trace", "payload", "record"),
-)
-_MESSAGE_LISTS = ("messages", "conversation", "conversations", "turns")
+from antibody.importers.turns import is_turn, read_plain_turns
 
 
 @dataclass
@@ -31,15 +34,25 @@ class Findings:
 
 
 class Detector:
-    def __init__(self, format_name: str | None, field_map: FieldMap) -> None:
+    def __init__(self, format_name: str | None, field_map: FieldMap, limits: Limits) -> None:
+        self._limits = limits
         self._map = field_map
         self._formats = formats_named(format_name)
         if field_map.names_fields or field_map.conversation_id:
             self._formats = (mapped.FORMAT, *self._formats)
+        self._is_unmapped = chat.FORMAT in self._formats and field_map == FieldMap()
         self._readers: dict[Format, Reader] = {}
         self.findings = Findings()
 
     def read(self, value: object, place: Place) -> list[Found]:
+        if (
+            self._is_unmapped
+            and type(value) is dict
+            and len(value) == 1
+            and (messages := read_plain_turns(value.get("messages")))
+        ):
+            self.findings.formats.setdefault("chat", "chat")
+            return [Conversation(messages, place, {})]
         try:
             found = self._read(Record(value, fold(value), place))
         except ShapeError as error:
@@ -67,39 +80,17 @@ class Detector:
             if not (each.claims(record.fields) or (is_conversation and each is chat.FORMAT)):
                 continue
             if (reader := self._readers.get(each)) is None:
-                reader = self._readers[each] = each.reader(self._map)
+                reader = self._readers[each] = each.reader(self._map, self._limits)
             if (found := reader.add(record)) is not None:
                 if each.name not in self.findings.formats:
                     shared = each in (chat.FORMAT, rows.FORMAT)
                     self.findings.formats[each.name] = (shared and dialect(value)) or each.name
                 self.findings.deferred |= each.joins_files
                 return list(found)
-        if inner := _contents(record):
+        if inner := contents(record):
             return [found for each in inner for found in self.read(each, record.place)]
         _refuse_broken(record)
         return None
-
-
-def _contents(record: Record) -> list[Any]:
-    """The records inside one that is only their container."""
-    if not isinstance(record.value, dict):
-        inner = decoded(record.value)
-        return as_list(inner) or ([inner] if isinstance(inner, dict) else [])
-    found: list[Any] = []
-    for key in _WRAPPERS:
-        held = record.fields.get(key)
-        if isinstance(held, dict) and held:
-            found.append(held)
-        found += [each for each in as_list(held) if isinstance(each, dict | list)]
-    if found:
-        return found
-    # Conversations keyed by their ids, or under a name of the logger's own.
-    return [
-        each
-        for each in record.value.values()
-        if not set(_MESSAGE_LISTS).isdisjoint(fold(each))
-        or any("role" in fold(turn) or "messages" in fold(turn) for turn in as_list(each)[:3])
-    ]
 
 
 def _refuse_broken(record: Record) -> None:

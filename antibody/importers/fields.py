@@ -1,6 +1,8 @@
 """Forgiving access to decoded JSON, whose keys and types are whatever the log's writer chose."""
 
+import ast
 import json
+import warnings
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -14,6 +16,7 @@ Fields = dict[str, Any]
 
 _SEPARATORS = str.maketrans("", "", "_- \t\r\n\ufeff")
 _TIMES_ENCODED = 3
+_LONGEST_LITERAL = 1_000_000
 
 
 class ShapeError(AntibodyError):
@@ -82,8 +85,20 @@ def decoded(value: Any) -> Any:
         try:
             inner = parse_json(inner)
         except ValueError:
+            inner = _python_literal(inner)
             break
     return inner if isinstance(inner, dict | list) else value
+
+
+def _python_literal(text: str) -> object:
+    """The repr that pandas and some tracers write where JSON was meant."""
+    if len(text) > _LONGEST_LITERAL or not text.startswith(("{'", "[{'", "['", "[('", "[['")):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return json.loads(json.dumps(ast.literal_eval(text)))
+    except (ValueError, SyntaxError, TypeError, MemoryError):
+        return None
 
 
 def unquoted(text: str) -> str:

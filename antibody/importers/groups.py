@@ -2,7 +2,7 @@
 
 import marshal
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
@@ -10,8 +10,9 @@ from typing import Any
 
 from msgspec import structs
 
+from antibody.core.limits import MEGABYTE, Limits, over_limit
 from antibody.core.trace import Message
-from antibody.importers.base import Place
+from antibody.importers.base import Found, Place, problem_at
 
 Group = list[tuple[Place, Any]]
 
@@ -19,7 +20,9 @@ Group = list[tuple[Place, Any]]
 class Groups:
     """A log may interleave its conversations, so none is known to be whole until the end."""
 
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits, setting: str) -> None:
+        self._setting = setting  # The limit on the size of one group.
+        self._limit = getattr(limits, setting)
         # An empty name is a private temporary file, which SQLite removes even after a kill.
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.executescript(
@@ -39,13 +42,22 @@ class Groups:
         packed = marshal.dumps((place.file, place.line, item))
         self._database.execute("INSERT INTO items VALUES (?, ?)", (self._latest[1], packed))
 
-    def drain(self) -> Iterator[Group]:
-        """Each group, in order of first appearance."""
+    def drain(self, read: Callable[[Group], Iterable[Found]]) -> Iterator[Found]:
+        """Read each group, in order of first appearance."""
         with closing(self._database) as database:
             rows = database.execute("SELECT name, item FROM items ORDER BY name, rowid")
-            for _, group in groupby(rows, itemgetter(0)):
-                unpacked = (marshal.loads(packed) for _, packed in group)
-                yield [(Place(file, line), item) for file, line, item in unpacked]
+            for _, members in groupby(rows, itemgetter(0)):
+                held, size = [], 0
+                for _, packed in members:
+                    held.append(packed)
+                    size += len(packed)
+                    if size > self._limit * MEGABYTE:
+                        error = over_limit("This conversation", self._setting, self._limit)
+                        yield problem_at(Place(*marshal.loads(held[0])[:2]), error)
+                        break
+                else:
+                    items = map(marshal.loads, held)
+                    yield from read([(Place(file, line), item) for file, line, item in items])
 
     def __del__(self) -> None:
         self._database.close()

@@ -18,6 +18,8 @@ def continued(before: list[Message], after: list[Message]) -> list[Message]:
     repeated = without_system(after)
     if spoken and list(map(likeness, repeated[: len(spoken)])) == list(map(likeness, spoken)):
         return before + repeated[len(spoken) :]
+    if repeated and list(map(likeness, spoken[-len(repeated) :])) == list(map(likeness, repeated)):
+        return before  # The history already ends with the reply.
     known = {likeness(each) for each in before if each.role == "system"}
     return before + [each for each in after if each.role != "system" or likeness(each) not in known]
 

@@ -38,7 +38,7 @@ def _plain(value: Any, depth: int) -> Any:
         return value
     if isinstance(value, bytes | bytearray):
         return "[file]"
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and not hasattr(value, "_asdict"):
         return [_plain(each, depth - 1) for each in value]
     fields = _fields_of(value)
     if not isinstance(fields, Mapping):
@@ -51,11 +51,13 @@ def _fields_of(value: Any) -> object:
         return value
     if isinstance(value, Struct):
         return structs.asdict(value)
-    if callable(getattr(value, "all_messages", None)):  # A Pydantic AI run.
-        return value.all_messages()
+    # The result of a Pydantic AI run, that of an Agents SDK run, and a named tuple.
+    for method in ("all_messages", "to_input_list", "_asdict"):
+        if callable(getattr(value, method, None)):
+            return getattr(value, method)()
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    for method in ("model_dump", "to_dict", "to_input_list"):
+    for method in ("model_dump", "to_dict"):
         if callable(getattr(value, method, None)):
             return getattr(value, method)()
     public = {key: each for key, each in getattr(value, "__dict__", {}).items() if key[:1] != "_"}

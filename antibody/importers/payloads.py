@@ -1,9 +1,11 @@
 """Requests, responses and message lists, which every container format nests."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from antibody.core.trace import Message
 from antibody.importers.blocks import read_content
+from antibody.importers.columns import columns
 from antibody.importers.fields import Fields, as_list, decoded, first, fold, objects
 from antibody.importers.history import continued
 from antibody.importers.turns import RoleNames, has_turn_fields, is_turn, read_turn, read_turns
@@ -30,7 +32,6 @@ RESPONSE_KEYS = (
     *("outputbodyjson", "outputmessages", "reply", "answer", "preferredoutput", "chosen"),
 )
 _SYSTEM_KEYS = ("system", "systeminstruction", "systeminstructions", "systemprompt", "instructions")
-_NEW_INPUT_KEYS = ("input", "question", "query", "prompt", "userinput", "message")
 
 
 def read_payload(value: object, roles: RoleNames = None) -> list[Message] | None:
@@ -42,7 +43,10 @@ def read_payload(value: object, roles: RoleNames = None) -> list[Message] | None
     if not fields:
         return None
     asked = read_request(fields, roles)
-    answered = read_response(fields, roles, after_request=asked is not None)
+    is_open = asked is not None and not any(each.role == "assistant" for each in asked[-1:])
+    answered = read_response(fields, roles)
+    if answered is None and is_open:
+        answered = _typed_reply(fields)
     if asked is None and answered is None:
         return read_turn(value, roles) if has_turn_fields(fields) else None
     if asked is None:
@@ -62,9 +66,7 @@ def read_request(fields: Fields, roles: RoleNames = None) -> list[Message] | Non
     return None
 
 
-def read_response(
-    fields: Fields, roles: RoleNames = None, *, after_request: bool = False
-) -> list[Message] | None:
+def read_response(fields: Fields, roles: RoleNames = None) -> list[Message] | None:
     if choices := objects(fields.get("choices")):
         if reply := first(choices[0], "message", "delta"):
             return read_turn({"role": "assistant", **_present(reply)}, roles)
@@ -82,8 +84,6 @@ def read_response(
     for key in RESPONSE_KEYS:
         if key in fields and (reply := _read_response_body(fields[key], roles)) is not None:
             return reply
-    if after_request and isinstance(text := first(fields, *RESPONSE_KEYS), str):
-        return read_content(text, "assistant")
     return None
 
 
@@ -105,23 +105,60 @@ def _with_system(fields: Fields, messages: list[Message]) -> list[Message]:
 
 
 def _typed_input(fields: Fields) -> list[Message]:
-    text = first(fields, *_NEW_INPUT_KEYS, "contents")
-    if text is None and (body := fold(decoded(first(fields, *REQUEST_KEYS)))):
+    """A prompt that is plain text, beside a history or a response that is not."""
+    text = first(fields, columns(tuple(fields))[0] or "", "contents", "message")
+    if body := fold(decoded(first(fields, *REQUEST_KEYS))) if not isinstance(text, str) else {}:
         return system_of(body) + _typed_input(body)
-    return read_content(text, "user") if isinstance(text, str) else []
+    return [] if isinstance(text, dict) else read_content(text, "user")
+
+
+def _typed_reply(fields: Fields) -> list[Message]:
+    reply = fields.get(columns(tuple(fields))[1] or "chosen")
+    if inner := fold(reply):
+        if "error" in inner:
+            return []
+        return _typed_reply(inner) or read_content(first(inner, "content", "text"), "assistant")
+    return read_content(reply, "assistant")
+
+
+def _exchanges(values: list[Any]) -> list[Message] | None:
+    """Turns written a pair at a time, as in [{"user": "…", "assistant": "…"}]."""
+    messages: list[Message] = []
+    for fields in map(fold, values):
+        prompt, response = columns(tuple(fields))
+        if not (prompt and response):
+            return None
+        messages += read_content(fields[prompt], "user") + read_content(
+            fields[response], "assistant"
+        )
+    return messages or None
 
 
 def _read_list(values: list[Any], roles: RoleNames) -> list[Message] | None:
     if len(values) == 1 and isinstance(values[0], list) and not is_turn(values[0], roles):
         return _read_list(values[0], roles)  # LangChain logs a batch of one.
     if any(is_turn(each, roles) for each in values):
-        return read_turns(values, roles)
+        return read_turns(_with_replies_opened(values), roles)
     return None
+
+
+def _with_replies_opened(values: list[Any]) -> Iterator[Any]:
+    """A history to which whole responses were appended."""
+    for value in values:
+        if type(value) is not dict or "role" in value:
+            yield value
+        elif choices := objects(first(fold(value), "choices", "candidates")):
+            yield first(choices[0], "message", "content") or value
+        else:
+            yield from (
+                as_list(value.get("output")) if value.get("object") == "response" else [value]
+            )
 
 
 def _read_held(key: str, held: object, roles: RoleNames) -> list[Message] | None:
     if isinstance(held, list):
-        return _read_list(held, roles)
+        messages = _read_list(held, roles)
+        return _exchanges(held) if messages is None and key != "conversations" else messages
     if isinstance(held, dict):
         return read_payload(held, roles)
     return None

@@ -1,9 +1,9 @@
 """An input or an output that someone logged as they pleased: messages, text, or any object."""
 
 from antibody.core.trace import Message, Role
-from antibody.importers.blocks import read_content
+from antibody.importers.blocks import read_call, read_content
 from antibody.importers.columns import columns
-from antibody.importers.fields import decoded, fold, unquoted
+from antibody.importers.fields import decoded, fold, objects, unquoted
 from antibody.importers.payloads import read_payload, system_of
 from antibody.importers.turns import read_turn
 
@@ -33,4 +33,14 @@ def read_encoded_side(value: object, role: Role) -> list[Message]:
     if isinstance(value, dict) and len(value) == 1 and read_payload(value) is None:
         [only] = value.values()
         value = only if isinstance(only, str) or read_payload(only) else value
-    return read_side(value, role) if value else []
+    messages = read_side(value, role) if value else []
+    return [each for message in messages for each in _written_calls(message) or [message]]
+
+
+def _written_calls(message: Message) -> list[Message]:
+    """Calls that a tracer wrote as the text of a message."""
+    if message.role not in ("assistant", "tool") or not message.content.startswith("[{"):
+        return []
+    calls = objects(decoded(message.content))
+    are_calls = all("id" in each and "arguments" in fold(each.get("function")) for each in calls)
+    return list(map(read_call, calls)) if are_calls else []

@@ -1,13 +1,17 @@
 """One logged message, in any provider's or framework's shape, as the messages of a trace."""
 
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
-from antibody.core.trace import ROLES, Message, Role
+from msgspec import Struct, ValidationError, convert
+
+from antibody.core.trace import Message, Role
 from antibody.importers import blocks
 from antibody.importers.fields import (
     Fields,
     ShapeError,
     as_list,
+    as_name,
     as_text,
     decoded,
     dig,
@@ -27,29 +31,53 @@ CONTENT_KEYS = (
 _CALL_KEYS = ("toolcalls", "functioncall", "toolinvocations", "invalidtoolcalls")
 _SAYS_SOMETHING = frozenset((*CONTENT_KEYS, *_CALL_KEYS, "refusal", "audio"))
 _BOOKKEEPING = frozenset({"role", "name", "id", "type", "toolcallid", "finishreason", "index"})
-_PLAIN_ROLES = {role: role for role in ROLES}
 _PYDANTIC_ROLES: dict[str, Role] = {"systemprompt": "system", "userprompt": "user"}
 
+_WIDEST_BATCH = 100
+
 RoleNames = Mapping[str, Role] | None
+
+
+class _PlainTurn(Struct, forbid_unknown_fields=True, gc=False):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+_PLAIN_TURNS = list[_PlainTurn]
+
+
+def read_plain_turns(values: object) -> list[Message] | None:
+    """A shortcut for the commonest log of all, which has nothing but roles and text."""
+    try:
+        turns = convert(values, _PLAIN_TURNS)
+    except (ValidationError, UnicodeError):
+        return None
+    return [
+        Message(each.role, text) for each in turns if (text := each.content) and not text.isspace()
+    ]
 
 
 def read_turns(values: Iterable[object], roles: RoleNames = None) -> list[Message]:
     messages: list[Message] = []
     instructions = None
     for value in values:
-        # Most logs are nothing but this shape, so it skips the general reader.
-        if type(value) is dict and len(value) == 2 and not roles:
-            word, content = value.get("role"), value.get("content")
-            if type(content) is str and type(word) is str and word in ROLES and word != "tool":
-                if content and not content.isspace():
-                    messages.append(Message(_PLAIN_ROLES[word], content))
-                continue
+        if not roles and (plain := read_plain_turns([value])) is not None:
+            messages += plain
+            continue
         # Pydantic AI repeats its instructions on every request.
         if (given := instructions_of(value)) and given != instructions:
             messages += blocks.read_content(given, "system")
             instructions = given
-        messages += read_turn(value, roles)
+        messages += read_turn(_as_result(value, messages), roles)
     return messages
+
+
+def _as_result(value: object, earlier: list[Message]) -> object:
+    """Some tracers give a result the tool's own name for a role."""
+    if not isinstance(value, dict) or known_role(word := value.get("role")) or word is None:
+        return value
+    was_called = any(each.is_tool_call and each.tool == word for each in earlier[-_WIDEST_BATCH:])
+    return {**value, "role": "tool", "name": word} if was_called else value
 
 
 def instructions_of(value: object) -> object:
@@ -149,7 +177,10 @@ def _results(fields: Fields, content: object) -> list[Message]:
         blocks.is_tool_block(part) or first(part, "functionresponse", "toolresult")
         for part in parts
     ):
-        return blocks.read_content(content, "tool")
+        results = blocks.read_content(content, "tool")
+        for each in results:
+            each.call_id = each.call_id or as_name(fields.get("toolcallid")) or None
+        return results
     if content is None:
         content = first(fields, "output", "result", "response") or dig(
             fields.get("error"), "message"

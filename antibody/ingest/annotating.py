@@ -57,7 +57,7 @@ def import_annotations(
     )
     reviewer = workspace.verdicts.reviewer()
     earlier = workspace.verdicts.load().records
-    times = {each.at for each in earlier}
+    clock = _Clock(earlier)
     verdicts = []
     for annotation in annotations:
         try:
@@ -77,7 +77,7 @@ def import_annotations(
                 note=annotation.note,
                 fm=annotation.pattern,
                 by=annotation.by or reviewer,
-                at=_free_time(annotation.at, times),
+                at=clock.free_time(annotation.at),
                 key=trace.ref.key if trace else None,
                 span=_span(annotation, trace) if trace else None,
                 via=VIA,
@@ -103,7 +103,7 @@ def _import_samples(
     if not path.is_file():
         return {}
     result.files += 1
-    detector = Detector(options.format, options.map)
+    detector = Detector(options.format, options.map, workspace.limits)
     samples: list[tuple[str, Trace]] = []
     for row in _rows(path, workspace):
         if isinstance(row, Problem):
@@ -177,16 +177,23 @@ def _span(annotation: Annotation, trace: Trace) -> Span | None:
     return Span(line, content.index(quote), content.index(quote) + len(quote))
 
 
-def _free_time(seconds: float | None, taken: set[str]) -> str:
+class _Clock:
     """Undo finds a verdict by its time, so no two may share one."""
-    now = datetime.now(UTC).timestamp()
-    if not seconds or seconds > now:
-        return unique_timestamp()
-    moment = datetime.fromtimestamp(seconds, UTC)
-    while timestamp(moment) in taken:
-        moment += timedelta(milliseconds=1)
-    taken.add(timestamp(moment))
-    return timestamp(moment)
+
+    def __init__(self, earlier: list[Verdict]) -> None:
+        self._taken = {each.at for each in earlier}
+        self._latest: dict[float, datetime] = {}  # For each time given, the last one issued.
+
+    def free_time(self, seconds: float | None) -> str:
+        now = datetime.now(UTC).timestamp()
+        if not seconds or seconds > now:
+            return unique_timestamp()
+        moment = self._latest.get(seconds) or datetime.fromtimestamp(seconds, UTC)
+        while timestamp(moment) in self._taken:
+            moment += timedelta(milliseconds=1)
+        self._latest[seconds] = moment
+        self._taken.add(timestamp(moment))
+        return timestamp(moment)
 
 
 def _not_yet_recorded(verdicts: list[Verdict], earlier: list[Verdict]) -> list[Verdict]:

@@ -48,7 +48,7 @@ def describe(error: ValueError) -> str:
 
 
 def _check_depth(value: object, text: str, limits: Limits) -> None:
-    if len(text) <= limits.json_depth:
+    if text.count("{") + text.count("[") <= limits.json_depth:
         return
     level: list[Any] = [value] if isinstance(value, dict | list) else []
     for _ in range(limits.json_depth):

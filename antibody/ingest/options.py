@@ -17,6 +17,7 @@ class _Settings(Struct):
 class ReadOptions:
     format: str | None = None  # None detects it, record by record.
     map: FieldMap = field(default_factory=FieldMap)
+    map_is_saved: bool = False  # A saved map need not fit every log.
 
     @classmethod
     def for_workspace(
@@ -26,7 +27,7 @@ class ReadOptions:
         if map:
             return cls(format, field_map(parse_pairs(map)))
         saved = workspace.config.section("import", _Settings).map
-        return cls(format, field_map(saved, "config.json: import.map"))
+        return cls(format, field_map(saved, "config.json: import.map"), map_is_saved=True)
 
 
 def save_map(workspace: Workspace, map: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
+from itertools import starmap
 from pathlib import Path
 from typing import IO
 
@@ -43,7 +44,9 @@ class Reading:
         self, limits: Limits, options: ReadOptions, progress: Progress = no_progress
     ) -> None:
         self._limits = limits
-        self._detector = Detector(options.format, options.map)
+        self._detector = Detector(options.format, options.map, limits)
+        self._expects_map = options.map.names_fields and not options.map_is_saved
+        self._waiting: list[tuple[str, Findings, bool]] = []  # For the formats that join files.
         self._progress = progress
         self._bytes_before = 0
         self._bytes_in_all: int | None = None
@@ -63,7 +66,12 @@ class Reading:
             yield from self._file(each, is_named=each in named)
             self._bytes_before += _size(each)
             self._progress(self._bytes_before, self._bytes_in_all)
-        yield from self._finished(self._detector.end())
+        conversations, faulty = self._conversations, False
+        for item in self._finished(self._detector.end()):
+            faulty |= isinstance(item, Problem) and not item.warning
+            yield item
+        if self._conversations == conversations and not faulty:
+            yield from starmap(_nothing_in, self._waiting)
 
     def _file(self, path: Path, *, is_named: bool) -> Iterator[Trace | Problem]:
         name = "stdin" if str(path) == STDIN else from_os(path.as_posix())
@@ -98,7 +106,14 @@ class Reading:
                 self._progress(self._bytes_before + position, self._bytes_in_all)
         yield from self._finished(self._detector.end_file())
         self.formats.update(set(findings.formats.values()))
-        if self._conversations == conversations and not findings.deferred and not faulty:
+        if self._expects_map and findings.formats and "mapped" not in findings.formats:
+            message = "no record has the fields in --map, so the detected format was used."
+            yield Problem(name, None, message, warning=True)
+        if self._conversations > conversations or faulty:
+            return
+        if findings.deferred:
+            self._waiting.append((name, findings, is_named))
+        else:
             yield _nothing_in(name, findings, is_named)
 
     def _finished(self, found: Iterable[Found]) -> Iterator[Trace | Problem]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from antibody.core.limits import Limits
 from antibody.core.text import counted
 from antibody.importers.base import Conversation, Format, Found, Place, Record, Skipped, problem_at
 from antibody.importers.context import context_of
@@ -29,9 +30,9 @@ def claims(fields: Fields) -> bool:
 
 
 class _Reader:
-    def __init__(self, field_map: FieldMap) -> None:
+    def __init__(self, field_map: FieldMap, limits: Limits) -> None:
         self._roles = field_map.roles
-        self._groups = Groups()
+        self._groups = Groups(limits, "conversation_mb")
 
     def add(self, record: Record) -> list[Found] | None:
         fields = record.fields
@@ -48,15 +49,17 @@ class _Reader:
 
     def finish(self) -> Iterator[Found]:
         alone: dict[tuple[str, bool], list[Place]] = {}
-        for group in self._groups.drain():
-            for pair in _pairs(group, 0):
-                (place, (is_request, asked, meta)), *answers = pair
+
+        def join(group: Group) -> Iterator[Found]:
+            for (place, (is_request, asked, meta)), *answers in _pairs(group, 0):
                 messages = unpack(asked)
                 for _, (_, answered, more) in answers:
                     messages, meta = continued(messages, unpack(answered)), meta | more
                 if not answers:
                     alone.setdefault((place.file, is_request), []).append(place)
                 yield Conversation(messages, place, meta)
+
+        yield from self._groups.drain(join)
         for (_, is_request), places in alone.items():
             has, lacks = ("request", "response") if is_request else ("response", "request")
             message = (

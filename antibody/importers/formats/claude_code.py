@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from antibody.core.limits import Limits
 from antibody.core.trace import Message, Role
 from antibody.importers.base import Conversation, Format, Found, Record, Skipped
 from antibody.importers.blocks import read_content
@@ -57,8 +58,8 @@ def claims(fields: Fields) -> bool:
 
 
 class _Reader:
-    def __init__(self, field_map: FieldMap) -> None:
-        self._groups = Groups()
+    def __init__(self, field_map: FieldMap, limits: Limits) -> None:
+        self._groups = Groups(limits, "conversation_mb")
         self._threads: dict[int, tuple[str, str]] = {}  # By the hash of each line's uuid.
 
     def add(self, record: Record) -> list[Found]:
@@ -93,7 +94,7 @@ class _Reader:
         return session, "" if "parentuuid" in fields else as_name(fields.get("parenttooluseid"))
 
     def finish(self) -> Iterator[Found]:
-        return map(_conversation, self._groups.drain())
+        return self._groups.drain(lambda lines: [_conversation(lines)])
 
 
 def _read_line(fields: Fields) -> tuple[list[Message], bool]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from antibody.core.limits import Limits
 from antibody.core.trace import Message
 from antibody.importers.base import Conversation, Format, Found, Place, Record, Skipped
 from antibody.importers.blocks import is_tool_block, named_call, read_content, tool_result
@@ -30,7 +31,7 @@ def claims(fields: Fields) -> bool:
 
 
 class _Reader:
-    def __init__(self, field_map: FieldMap) -> None:
+    def __init__(self, field_map: FieldMap, limits: Limits) -> None:
         self._is_early = False
         self._place: Place | None = None
         self._meta: dict[str, Any] = {}

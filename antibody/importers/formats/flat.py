@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from antibody.core.limits import Limits
 from antibody.importers.base import Conversation, Format, Found, Record, problem_at
 from antibody.importers.blocks import read_content
 from antibody.importers.columns import columns
@@ -26,7 +27,7 @@ def has_both_sides(fields: Fields) -> bool:
 
 
 class _Reader:
-    def __init__(self, field_map: FieldMap) -> None:
+    def __init__(self, field_map: FieldMap, limits: Limits) -> None:
         self._warned = False
 
     def add(self, record: Record) -> list[Found] | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from antibody.core.limits import Limits
 from antibody.core.trace import CONVERSATION_ID, Message
 from antibody.importers.base import Conversation, Format, Found, Record
 from antibody.importers.blocks import read_content
@@ -19,9 +20,9 @@ from antibody.importers.turns import CONTENT_KEYS, has_turn_fields, read_turns
 
 
 class _Reader:
-    def __init__(self, field_map: FieldMap) -> None:
+    def __init__(self, field_map: FieldMap, limits: Limits) -> None:
         self._map = field_map
-        self._rows = RowReader(field_map)
+        self._rows = RowReader(field_map, limits)
 
     def add(self, record: Record) -> list[Found] | None:
         named = self._map

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from antibody.core.limits import Limits
 from antibody.importers.base import Conversation, Format, Found, Place, Record
 from antibody.importers.blocks import read_content
 from antibody.importers.context import context_of
@@ -41,7 +42,7 @@ class _Reply:
 
 
 class _Reader:
-    def __init__(self, field_map: FieldMap) -> None:
+    def __init__(self, field_map: FieldMap, limits: Limits) -> None:
         self._open: dict[str, _Reply] = {}
 
     def add(self, record: Record) -> list[Found] | None:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import structs
 
+from antibody.core.limits import Limits
 from antibody.core.text import counted
 from antibody.core.trace import CONVERSATION_ID
 from antibody.importers.base import Format, Found, Place, Record, Skipped, problem_at
 from antibody.importers.fields import Fields, ShapeError
-from antibody.importers.groups import Groups
+from antibody.importers.groups import Group, Groups
 from antibody.importers.tracing.conversations import conversations_in
 from antibody.importers.tracing.steps import Step, gathered
 
@@ -17,9 +18,11 @@ ReadSteps = Callable[[Record], Iterable[tuple[str, Step]]]
 
 
 class _Reader:
-    def __init__(self, read_steps: ReadSteps) -> None:
+    def __init__(self, read_steps: ReadSteps, limits: Limits) -> None:
         self._read_steps = read_steps
-        self._groups = Groups()
+        self._groups = Groups(
+            limits, "document_mb"
+        )  # Spans are far larger than their conversation.
 
     def add(self, record: Record) -> list[Found]:
         for trace, step in self._read_steps(record):
@@ -30,12 +33,15 @@ class _Reader:
 
     def finish(self) -> Iterator[Found]:
         silent: dict[str, list[Place]] = {}
-        for group in self._groups.drain():
+
+        def read(group: Group) -> Iterator[Found]:
             for place, steps in gathered(group):
                 found = _read_trace(steps, place)
                 yield from found or [Skipped(len(steps))]
                 if not found and any(step.kind == "model" for step in steps):
                     silent.setdefault(place.file, []).append(place)
+
+        yield from self._groups.drain(read)
         for places in silent.values():
             message = (
                 f"in {counted(len(places), 'trace')}, the model calls hold no messages. "
@@ -59,4 +65,4 @@ def _read_trace(steps: list[Step], place: Place) -> list[Found]:
 
 def tracing_format(name: str, claims: Callable[[Fields], bool], read_steps: ReadSteps) -> Format:
     # An exporter writes spans as they end, so one trace can be spread over files.
-    return Format(name, claims, lambda field_map: _Reader(read_steps), joins_files=True)
+    return Format(name, claims, lambda _, limits: _Reader(read_steps, limits), joins_files=True)

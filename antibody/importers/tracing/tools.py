@@ -1,10 +1,6 @@
 """Tool spans, for the calls and results that no model call's history holds."""
 
-import ast
-import json
-import warnings
 from contextlib import suppress
-from typing import Any
 
 from antibody.core.trace import Message
 from antibody.importers.blocks import named_call, tool_result
@@ -12,8 +8,6 @@ from antibody.importers.fields import ShapeError, decoded, fold, unquoted
 from antibody.importers.payloads import read_payload
 from antibody.importers.tracing.steps import Step
 from antibody.importers.tracing.threads import Thread, Turn
-
-_LONGEST_LITERAL = 100_000
 
 
 def add_tool_steps(threads: list[Thread], steps: list[Step]) -> None:
@@ -85,9 +79,9 @@ def _take_step(call: Message, unused: dict[int, tuple[Step, Message]]) -> Step |
 
 
 def _call_of(step: Step) -> Message:
-    arguments = _literal(step.inputs)
+    arguments = decoded(step.inputs)
     fields = fold(arguments)
-    if fields.keys() == {"input"} and isinstance(inner := _literal(fields["input"]), dict):
+    if fields.keys() == {"input"} and isinstance(inner := decoded(fields["input"]), dict):
         arguments = inner
     elif "kwargs" in fields and not fields.get("args"):
         arguments = fields["kwargs"]
@@ -107,15 +101,3 @@ def _result_of(step: Step, call: Message) -> list[Message]:
             output = held[0].content
     result = tool_result(output, call.tool, call.call_id)
     return [result] if result.content.strip() else []
-
-
-def _literal(value: Any) -> Any:
-    """JSON, or the Python repr that some tracers log in its place."""
-    value = decoded(value)
-    if isinstance(value, str) and value.startswith("{'") and len(value) < _LONGEST_LITERAL:
-        with (
-            suppress(ValueError, SyntaxError, TypeError, MemoryError),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            return json.loads(json.dumps(ast.literal_eval(value)))
-    return value
