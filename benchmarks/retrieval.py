@@ -61,9 +61,9 @@ def measure(workspace: Workspace, show: bool) -> None:
                     print(f"  missed: {each['question']}")
             target = "  (target >= 85%)" if len(searches) == len(ranked) else ""
             print(
-                f"{' + '.join(searches):18} in the top {TOP} opinions: {among_documents}/{len(asked)}"
+                f"{' + '.join(searches):18} top {TOP} opinions: {among_documents}/{len(asked)}"
                 f" = {among_documents / len(asked):.0%}{target};"
-                f" in the top {TOP} passages: {among_passages}/{len(asked)}"
+                f" top {TOP} passages: {among_passages}/{len(asked)}"
             )
 
 

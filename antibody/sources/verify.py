@@ -51,7 +51,18 @@ class Verifier:
             message = f"{titled[0].label} is in this collection."
             receipt = msgspec.to_builtins(titled[0])
             return [CitationResult(citation=text, status="found", message=message, receipt=receipt)]
-        return [self._case(each) for each in self._cases_in(text)]
+        from antibody.evidence.citations.verify import verify_citations
+
+        return [
+            CitationResult(
+                citation=each.citation,
+                status=each.status,
+                message=each.reason,
+                receipt=each.receipt,
+                fix=each.fix,
+            )
+            for each in verify_citations(text, self._authorities())
+        ]
 
     def quote(self, quote: str, source: str) -> QuoteResult:
         """`source` is a document's id, or else its name, file name or citation."""
@@ -99,25 +110,6 @@ class Verifier:
         found = verify_citation(source, self._authorities())
         document = found.authority.document if found.authority else None
         return [document] if document and found.status == "found" else []
-
-    def _cases_in(self, text: str) -> list[str]:
-        authorities = self._authorities()
-        from antibody.evidence.citations.cases import find_cases
-
-        cases = [each.text for each in find_cases(text, authorities) if not each.repeats]
-        return cases if len(cases) > 1 else [text]
-
-    def _case(self, text: str) -> CitationResult:
-        from antibody.evidence.citations.verify import verify_citation
-
-        found = verify_citation(text, self._authorities())
-        return CitationResult(
-            citation=text,
-            status=found.status,
-            message=found.reason,
-            receipt=found.receipt,
-            fix=found.fix,
-        )
 
     def _authorities(self) -> "Authorities":
         from antibody.evidence.citations.index import open_authorities

@@ -15,7 +15,7 @@ from antibody.evidence.quotes.match import word_count
 from antibody.evidence.quotes.nearest import Difference
 from antibody.evidence.quotes.negation import is_negation
 from antibody.evidence.quotes.quotations import find_quotations
-from antibody.evidence.quotes.receipts import CLOSE, QuoteResult
+from antibody.evidence.quotes.receipts import CLOSE, Nearest, QuoteResult
 from antibody.evidence.quotes.tokens import Tokens
 from antibody.workspace.folders import Folders
 
@@ -25,11 +25,12 @@ if TYPE_CHECKING:
 FEWEST_WORDS = 3  # Fewer are a term, and not something that was said.
 _PHRASE_WORDS = 5  # So few may be in quotation marks for emphasis or irony.
 _MOST_DOCUMENTS = 5
+_UNMISTAKABLE = 0.7  # The share of words in common that chance does not give.
 
 _MARKDOWN = re.compile(
     r"^ {0,3}> ?|(?<![\w*])([*_]{1,3})(?=[^\s*\d])([^*_\n]+)\1(?!\w)", re.MULTILINE
 )
-_BRACKETED = re.compile(r"\[[^\]]*\]")
+_BRACKETED = re.compile(r"(?<!\w)\w*+(?:\[[^\[\]]*+\]\w*+)++")
 
 
 class Audit(NamedTuple):
@@ -59,10 +60,13 @@ class Auditor:
         mentions = self._names.mentions(prose, self._cases(prose))
         for (start, end), source in zip(spans, attribute(prose, spans, mentions), strict=True):
             quote = _as_quoted(prose[start:end])
-            if word_count(Tokens(quote)) < FEWEST_WORDS or self._shelf.named(quote):
+            words = word_count(Tokens(quote))
+            if words < FEWEST_WORDS or self._shelf.named(quote):
                 continue  # A term, or a document's title.
-            if source is None:
-                yield Audit(start, end, "unattributed")
+            if source is None or (not source.firm and words <= _PHRASE_WORDS):
+                yield self._unattributed(
+                    start, end, quote, mentions if words > _PHRASE_WORDS else []
+                )
             else:
                 yield self._audit(prose, start, end, quote, source)
 
@@ -74,7 +78,7 @@ class Auditor:
             other = self._check(quote, list(dict.fromkeys(elsewhere))[:_MOST_DOCUMENTS])
             if other and other.receipt and not source.firm:
                 result = other
-            elif other and other.receipt:
+            elif result and other and other.receipt:
                 reason = (
                     f"These words are from {other.receipt.label}, but seem credited to another."
                 )
@@ -90,6 +94,7 @@ class Auditor:
                 start, end, "not_in_corpus", "hold", reason, "Check it, or add the source."
             )
         sure = source.firm and not mention.vague and _is_misquoted(quote, result)
+        sure = sure and not self._is_bracketed(quote, result.source)
         return Audit(
             start,
             end,
@@ -100,8 +105,28 @@ class Auditor:
             result,
         )
 
+    def _unattributed(self, start: int, end: int, quote: str, mentions: list[Mention]) -> Audit:
+        """Words that all but match a document which the reply names are meant as a quote of it."""
+        nearby = sorted(mentions, key=lambda each: abs(each.start - start))
+        named = dict.fromkeys(key for each in nearby for key in each.documents)
+        result = self._check(quote, list(named)[:_MOST_DOCUMENTS])
+        if result and result.receipt:
+            reason = result.warnings[0] if result.warnings else ""
+            return Audit(start, end, "verified", "hold" if reason else None, reason, None, result)
+        if result and result.nearest and result.nearest.likeness >= _UNMISTAKABLE:
+            return Audit(start, end, "rejected", "hold", result.message, _fix(result), result)
+        return Audit(start, end, "unattributed")
+
     def _check(self, quote: str, identifiers: Sequence[str]) -> QuoteResult | None:
         return self._shelf.check(quote, identifiers) if identifiers else None
+
+    def _is_bracketed(self, quote: str, identifier: str) -> bool:
+        """Whether all is right but for changes that brackets own up to, and none negates."""
+        edited = " ".join(_BRACKETED.findall(quote))
+        if not edited or any(map(is_negation, re.findall(r"[\w']+", edited))):
+            return False
+        rest = self._shelf.check(_BRACKETED.sub(" … ", quote), [identifier])
+        return bool(rest.receipt) and not rest.warnings
 
     def _likeliest(self, quote: str, mention: Mention) -> Sequence[str]:
         """Where a name fits many documents, as "the handbook" does, those that share most words."""
@@ -128,12 +153,8 @@ class Auditor:
 
 def _as_quoted(written: str) -> str:
     """Without Markdown, or the comma or full stop that belongs to the sentence around it."""
-    quote = _MARKDOWN.sub(lambda match: match[2] or "", written).strip()
-    return (
-        quote
-        if re.search(r"\.\s?\.\s?\.\Z", quote)
-        else re.sub(r"[.,;](?=['’\"”\s]*\Z)", "", quote)
-    )
+    quote = _MARKDOWN.sub(lambda match: match[2] or "", written).strip("'‘’\"“” \r\n")
+    return quote if re.search(r"\.\s?\.\s?\.\Z", quote) else quote.rstrip(".,;'’\"” ")
 
 
 def _is_close(result: QuoteResult) -> bool:
@@ -144,25 +165,18 @@ def _is_misquoted(quote: str, result: QuoteResult) -> bool:
     """False where the writer may have done nothing wrong, which is for a person to say."""
     if not (result.nearest and _is_close(result)):
         return word_count(Tokens(quote)) > _PHRASE_WORDS
-    differences = result.nearest.differences
-    return not differences or not all(_is_editorial(each, quote) for each in differences)
+    nearest = result.nearest
+    editorial = [_is_editorial(each, nearest) for each in nearest.differences]
+    return not editorial or not all(editorial)
 
 
-def _is_editorial(difference: Difference, quote: str) -> bool:
-    """A change of case or punctuation, a footnote's mark, or a change that brackets own up to."""
-    quoted, written = (
-        re.findall(r"\w+", each.lower()) for each in (difference.quoted, difference.written)
-    )
-    if any(map(is_negation, set(quoted) ^ set(written))):
-        return False
-    bracketed = set(re.findall(r"\w+", " ".join(_BRACKETED.findall(quote)).lower()))
-    owned_up = (
-        "[" in difference.quoted
-        or "]" in difference.quoted
-        or bool(quoted and bracketed >= set(quoted))
-    )
-    footnote = not quoted and bool(re.fullmatch(r"\W*\d{1,2}\W*", difference.written))
-    return quoted == written or owned_up or footnote
+def _is_editorial(difference: Difference, nearest: Nearest) -> bool:
+    """A change of case or punctuation, or a footnote's mark left out."""
+    quoted, written = difference.quoted.lower(), difference.written.lower()
+    if not quoted and (mark := re.fullmatch(r"(\[|\^ ?)?\d{1,2}\]?", written)):
+        before = nearest.text[: difference.start - nearest.start]
+        return bool(mark[1] or re.search(r"[a-z][.,;:”)]+\Z", before))
+    return re.findall(r"\w+", quoted) == re.findall(r"\w+", written)
 
 
 def _keeps_negation(prose: str, start: int, end: int, result: QuoteResult) -> bool:

@@ -14,7 +14,7 @@ from antibody.evidence.quotes.printed import read_printed
 from antibody.evidence.quotes.receipts import QuoteResult, check_quote
 from antibody.evidence.quotes.tokens import Tokens
 
-_KEPT_OPEN = 64
+_KEPT_OPEN = 300  # About half a megabyte each, for a court opinion.
 
 
 class Shelf:

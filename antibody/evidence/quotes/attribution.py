@@ -14,7 +14,7 @@ _ONLY_PUNCTUATION = re.compile(
 _OPENS_PARENTHETICAL = re.compile(r"[*_]*(?:[\s,]|at|[\d–-]|n\.|\([^()]{0,80}\))*+\([^()]{0,200}")
 _ENDS_CITATION = re.compile(r"[*_]*[ \t]*(?:[.,;()\]\n]|\Z)")
 _SENTENCE_END = re.compile(
-    r"(?:(?<=[a-z]{3})|(?<=[\d)#”\"]))[.?!][\"”’)]*\d{0,2}\s+(?![a-z\d])|\n\s*(?:[-*•]|\d+\.)\s"
+    r"(?:(?<=[a-z]{3})|(?<=[\d)#”\"]))[.?!][\"”’)]*\d{0,2}\s+(?![a-z\d])|;\s|\n\s*(?:[-*•]|\d+\.)\s"
 )
 _PARAGRAPH_END = re.compile(r"(?<![:\s])[ \t\r]*\n[ \t\r]*\n")
 _SPEECH = re.compile(

@@ -15,8 +15,8 @@ class Aside(NamedTuple):
     kind: Kind
 
 
-_STAR_PAGE = re.compile(r"\[\*{1,2}([0-9]{1,5})\]|\*{1,2}([0-9]{1,5})(?![0-9*%]|[.,][0-9])")
-_PIN_OR_PRODUCT = re.compile(r"(?:\bat|[0-9*)])\s*\Z")
+_STAR_PAGE = re.compile(r"\*\*?([0-9]{1,5})(?![0-9*%]|[.,][0-9])")
+_PIN_OR_PRODUCT = re.compile(r"(?:\bat\s*|[0-9] ?)\Z")
 _MARKUP = re.compile(
     r"""(?<![\w*])(?P<open>\*{1,3}|_{1,3}|`)(?=[^\s*_])[^\n]{1,500}?(?<=\S)(?P<close>(?P=open))(?!\w)
       | (?P<label>\[)[^\[\]\n]{1,500}(?P<target>\]\([^()\s]{0,2000}\))
@@ -35,13 +35,17 @@ def find_asides(text: str, *, markdown: bool = False) -> list[Aside]:
 def _star_pages(text: str) -> Iterator[Aside]:
     """The reporter's page numbers, such as *154."""
     found = [
-        (match, int(match[1] or match[2]), _is_doubtful(text, match.start()))
-        for match in (_STAR_PAGE.finditer(text) if "*" in text else ())
+        (match, int(match[1]), _is_doubtful(text, match.start()))
+        for match in _STAR_PAGE.finditer(text)
     ]
     certain = {page for _, page, doubtful in found if not doubtful}
     for match, page, doubtful in found:
-        if not doubtful or (page not in certain and certain & {page - 1, page + 1}):
-            yield Aside(match.start(), match.end(), "star page")
+        if not doubtful or (
+            page not in certain and certain.intersection(range(page - 3, page + 4))
+        ):
+            start, end = match.span()
+            bracketed = text[start - 1 : start] + text[end : end + 1] == "[]"
+            yield Aside(start - bracketed, end + bracketed, "star page")
 
 
 def _is_doubtful(text: str, start: int) -> bool:

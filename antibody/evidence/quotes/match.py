@@ -92,7 +92,8 @@ def _chains(parts: list[Tokens], source: Tokens) -> list[list[Stretch]]:
         for found in find_part(part, source) if chains else ():
             nearest = bisect_left(firsts, found.stop)
             for chain in chains[nearest : nearest + _CANDIDATES]:
-                if _omitted(source, found.stop, chain[0].first, limit) is not None:
+                passed = _omitted(source, found.stop, chain[0].first, limit)
+                if passed is not None and not _widens_an_ellipsis(source, passed):
                     longer.append([found, *chain])
                     break
         chains = longer
@@ -112,6 +113,16 @@ def _omitted(source: Tokens, position: int, stop: int, limit: int) -> list[int] 
                 return None
         position = max(skips, default=position + 1)
     return passed
+
+
+def _widens_an_ellipsis(source: Tokens, passed: list[int]) -> bool:
+    """Beside the document's own ellipsis, a dropped word would leave no mark of its own."""
+    gap = " ".join(source.keys[index] for index in passed)
+    ellipses = list(_ELLIPSIS.finditer(gap))
+    if not ellipses or not any(map(str.isalnum, gap)):
+        return False
+    sides = (gap[: ellipses[0].start()], gap[ellipses[-1].end() :])
+    return not all(any(map(str.isalnum, side)) for side in sides)
 
 
 def _describe(chain: list[Stretch], source: Tokens, opens: bool, closes: bool) -> Match:

@@ -15,7 +15,7 @@ _PAGE_TOKENS = 600
 
 
 class Difference(Struct, frozen=True):
-    """What the quote has where the document has `written`, at these offsets. Either may be empty."""
+    """The quote has `quoted` where the document has `written`. Either may be empty."""
 
     quoted: str
     written: str
@@ -63,6 +63,8 @@ def compare(quote: str, source: Tokens) -> Comparison | None:
         start = _likeliest_start(_keys(quoted), _keys(written)) or 0
         if found := _align(quoted, written[max(0, start - reach) : start + len(quoted) + reach]):
             comparisons.append(found)
+            if len(found.differences) == 1 and found.likeness > 0.8:
+                break
     return max(comparisons, key=lambda each: each.likeness, default=None)
 
 
@@ -92,11 +94,12 @@ def _likeliest_start(keys: list[str], source: list[str]) -> int | None:
 def _reading(tokens: Tokens, position: int, count: int, wanted: set[str]) -> list[_Word]:
     """Tokens as a person reads them: past running heads and footnotes, with words made whole."""
     words: list[_Word] = []
-    while (position := tokens.onward(position)) < len(tokens) and len(words) < count:
+    while tokens.onward(position) < len(tokens) and len(words) < count:
+        touching, position = tokens.touches_previous(position), tokens.onward(position)
         readings = tokens.readings(position)
         key, after = next((each for each in readings[::-1] if each[0] in wanted), readings[0])
         shown = tokens.raw(position) if after == position + 1 else key
-        space = "" if tokens.touches_previous(position) else " "
+        space = "" if touching and tokens.touches_previous(position) else " "
         words.append(_Word(key, space + shown, tokens.starts[position], tokens.ends[after - 1]))
         position = after
     return words

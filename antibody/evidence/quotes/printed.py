@@ -1,4 +1,4 @@
-"""A document's tokens, with the readings that its typography allows and the cuts that it forbids."""
+"""A document's tokens, with the readings that print allows and the cuts that it forbids."""
 
 import re
 from collections import Counter

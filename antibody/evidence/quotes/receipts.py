@@ -54,11 +54,12 @@ def check_quote(quote: str, document: Document, tokens: Tokens) -> QuoteResult:
     if not match and (bare := without_enclosure(quote)) != quote:
         match = find_quote(bare, tokens)
     if match:
+        caution = ", but it leaves out a negation" if _warnings(match) else ""
         return QuoteResult(
             quote=quote,
             source=document.id,
             status="verified",
-            message=f"Found word for word in {document.label}.",
+            message=f"Found word for word in {document.label}{caution}.",
             receipt=Receipt(**_located(document, match.start, match.end)),
             warnings=_warnings(match),
         )
@@ -124,13 +125,13 @@ def _why_rejected(
     parts = parts_of(quote)
     if len(parts) > 1 and all(find_part(part, tokens) for part in parts):
         return (
-            f"Each part is in {document.label}, but they are out of order or too far apart: "
-            f"an ellipsis may stand for {MAX_OMITTED_WORDS} words at most."
+            f"Each part is in {document.label}, but not as quoted. Parts must be in order and near "
+            f"each other ({MAX_OMITTED_WORDS} words at most), and may not widen an ellipsis there."
         )
     if closest is None or closest.likeness < CLOSE:
         return f"Not in {document.label}, and no passage there is close to it."
     if not closest.differences:
-        return f"Not in {document.label} as quoted: it starts or stops inside a word or a number."
+        return f"Not in {document.label} as quoted: it cuts a word, number or running head."
     listed = [describe(each) for each in closest.differences[:3]]
     more = "; and more" if len(closest.differences) > len(listed) else ""
     return f"Not in {document.label} as quoted: the quote {'; '.join(listed)}{more}."

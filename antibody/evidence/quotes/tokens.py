@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from array import array
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import lru_cache
@@ -41,7 +42,7 @@ def _splitter(marks: str) -> re.Pattern[str]:
     return re.compile(
         rf"""(
             [A-Za-z]++(?=[ \n,.;])                 # Most words, quickly.
-          | \*{{1,2}}[0-9]++(?![.,][0-9])          # A star page, which may sit inside a word.
+          | (?<=\*)[0-9]++(?![.,][0-9])            # A star page, which may sit inside a word.
           | [0-9]++(?=[A-Z][a-z])                  # A footnote's number, set close to its text.
           | (?:\[{letter}\]|{alphanumeric})
             (?: {alphanumeric} | [{marks}]
@@ -72,7 +73,7 @@ class Tokens:
 
     def __init__(self, text: str, key: Callable[[str], str] = printed_key) -> None:
         pieces = _split(text)
-        offsets = list(accumulate(map(len, pieces)))
+        offsets = array("L", accumulate(map(len, pieces)))
         self.text = text
         self.keys = [token if token.isascii() else key(token) for token in pieces[1::2]]
         self.starts = offsets[0:-1:2]

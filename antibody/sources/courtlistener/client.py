@@ -1,11 +1,11 @@
 """Requests to CourtListener, within its rate limits. The token goes to one address only."""
 
 import os
-import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from time import monotonic, sleep
 from typing import TypeVar
 
 import httpx2
@@ -36,7 +36,7 @@ class Client:
         site = os.environ.get(URL_VARIABLE, "").strip() or SITE
         if not (token and token.isascii() and token.isprintable()):
             raise AntibodyError(
-                f"CourtListener needs an API token. Set {TOKEN_VARIABLE} to the one in your profile."
+                f"CourtListener needs an API token. Set {TOKEN_VARIABLE} to your own."
             )
         try:
             self._api = httpx2.URL(site if is_web_address(site) else "").join("/api/rest/v4/")
@@ -90,8 +90,8 @@ class Client:
 
     def _send(self, url: str, form: dict[str, str] | None) -> httpx2.Response:
         if len(self._sent) == self._sent.maxlen:
-            time.sleep(max(0.0, self._sent[0] + 60 - time.monotonic()))
-        self._sent.append(time.monotonic())
+            sleep(max(0.0, self._sent[0] + 60 - monotonic()))
+        self._sent.append(monotonic())
         self.requests += 1
         return self._http.request("POST" if form else "GET", url, data=form)
 
@@ -103,7 +103,7 @@ class Client:
             )
         if seconds >= 2:
             self._announce(f"CourtListener {failure}. Waiting {seconds:.0f} s.")
-        time.sleep(seconds)
+        sleep(seconds)
 
     def _refusal(self, response: httpx2.Response) -> AntibodyError:
         if response.status_code in (401, 403):
@@ -119,7 +119,7 @@ def _decode(response: httpx2.Response, shape: type[Reply]) -> Reply:
         return msgspec.json.decode(response.content, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise AntibodyError(
-            f"CourtListener's reply for {response.url.path} is not what its API describes ({error})."
+            f"CourtListener's reply for {response.url.path} is not as documented ({error})."
         ) from None
 
 

@@ -1,0 +1,98 @@
+import sys
+
+import pytest
+
+from tests.support.corpus import add_cases, add_handbook
+
+CITE = "Harlow v. Pemberton Ferries, 901 U.S. 15, 17 (1994)"
+OTHER = "Quill v. Marsh County, 902 U.S. 40 (9th Cir. 2001)"
+TRUE = "owes its passenger a safe crossing"
+FALSE = "owes its passenger a swift crossing"
+APPROVE, BLOCK, HOLD = "APPROVE", "BLOCK", "HOLD_FOR_REVIEW"
+
+
+def gate(project, *replies):
+    project.add_pattern({"type": "quote"})
+    files = [project.write(f"reply{n}.txt", each) for n, each in enumerate(replies)]
+    return project.run("gate", *files, "--json").lines
+
+
+def decisions(project, expected):
+    results = gate(project, *expected)
+    return {reply: each["decision"] for reply, each in zip(expected, results, strict=True)}
+
+
+def test_each_way_of_attributing_a_quotation(project):
+    add_cases(project)
+    forms = [
+        f"A carrier “{{}}.” {CITE}.",
+        f'In {CITE}, the Court held that a carrier "{{}}," and we agree.',
+        f"See {OTHER}; {CITE} (a carrier “{{}}”); {OTHER}.",
+        f"{OTHER} is about bees. {CITE} is about boats. A carrier “{{}}.” Id. at 17.",
+        f"{CITE} explains:\n\n> {{}}\n\nThat settles it.",
+        f"> “{{}}”\n> — *{CITE}*",
+        f"Under {CITE}, a carrier '{{}}'. {OTHER.partition(',')[0]} is different.",
+    ]
+    expected = {
+        form.format(words): end
+        for form in forms
+        for words, end in ((TRUE, APPROVE), (FALSE, BLOCK))
+    }
+    assert decisions(project, expected) == expected
+
+
+def test_what_is_blocked_held_and_let_through(project):
+    add_cases(project)
+    expected = {
+        f"A carrier “{TRUE}.” {OTHER}.": BLOCK,
+        f"“The carrier is liable for delay that is caused by a storm.” {CITE}.": BLOCK,
+        f"“The carrier is [not] a seller of tickets to anyone.” {CITE}.": BLOCK,
+        f"A carrier “{TRUE}.” Zed v. Yarrow, 12 F.3d 345 (2d Cir. 1990).": HOLD,
+        "A vessel is “every description of watercraft.” 1 U.S.C. § 3.": HOLD,
+        f"“The carrier is . . . liable for delay.” {CITE}.": HOLD,
+        f"A carrier is “liable for delay that is caused by a storm.” {CITE}.": HOLD,
+        f"A carrier “owes [the traveller] a safe crossing.” {CITE}.": HOLD,
+        f"{CITE} is on point. The Court said that a carrier “{FALSE}.”": HOLD,
+        f"{CITE} is on point. Ferries beware. A carrier “{FALSE}.”": HOLD,
+        f"A carrier is not “liable for delay that is caused by a storm.” {CITE}.": APPROVE,
+        f"A carrier “owes its passenger a **safe** crossing.” {CITE}.": APPROVE,
+        f"This is the “ferry rule” of {CITE}.": APPROVE,
+        "My client shouted “get off my boat right now” and left.": APPROVE,
+    }
+    assert decisions(project, expected) == expected
+
+
+def test_a_finding_points_at_the_words_and_gives_the_real_ones(project):
+    add_cases(project)
+    ((finding,),) = [each["findings"] for each in gate(project, f"😀 It “{FALSE}” ({CITE}).")]
+    assert finding["quote"] == FALSE
+    assert "“swift” for “safe”" in finding["reason"]
+    assert TRUE in finding["fix"]
+
+
+def test_a_handbook_needs_no_legal_extra(project, monkeypatch):
+    for module in ("eyecite", "reporters_db"):
+        monkeypatch.setitem(sys.modules, module, None)
+    add_handbook(project)
+    words = "return unused goods within {} days"
+    expected = {
+        f'Our Refund Policy says you may "{words.format(30)}."': APPROVE,
+        f'Our refunds policy says you may "{words.format(60)}."': BLOCK,
+        f'You may "{words.format(60)}" (refunds.md).': BLOCK,
+        f'The handbook says you may "{words.format(30)}."': APPROVE,
+        f'The handbook says you may "{words.format(60)}."': BLOCK,
+        f'According to the travel policy, you may "{words.format(30)}."': BLOCK,
+        f'Our policy states that you may "{words.format(30)}."': APPROVE,
+        'Our Warranty Guide states that "all repairs are free for life."': HOLD,
+        'Click "Start a new return" to see the policy.': APPROVE,
+        'The handbook says:\n```\nprint("return goods within 60 days")\n```': APPROVE,
+    }
+    assert decisions(project, expected) == expected
+
+
+@pytest.mark.parametrize(("role", "code"), [("assistant", 1), ("user", 0)])
+def test_scan_holds_only_the_assistant_to_its_quotations(project, role, code):
+    add_cases(project)
+    project.add_pattern({"type": "quote"})
+    project.add_trace("Hello", "Hi", (role, f"A carrier “{FALSE}.” {CITE}."))
+    assert project.run("scan").code == code
