@@ -78,10 +78,7 @@ class HoldingJudge:
             return case, Unchecked(f"A holding was not compared: {error.cause}", error.obstacle)
         case = replace(case, holding_compared=True)
         if reply.hit:
-            reason = f'"{reply.quote}" is not what {entry.name} held. {reply.reason}'
-            case = replace(
-                case, status="misstated", reason=reason, fix=entry.holding, repeats=False
-            )
+            case = case.misstated(f'"{reply.quote}" is not what {entry.name} held. {reply.reason}')
         return case, None
 
 

@@ -11,7 +11,7 @@ from antibody.core.errors import AntibodyError
 from antibody.core.text import one_line, well_formed
 from antibody.evidence.citations.authority import Authority
 from antibody.evidence.citations.cites import cites_in_field, parse_cites
-from antibody.evidence.citations.mentions import cited_mentions
+from antibody.evidence.citations.long_forms import cited_mentions
 from antibody.evidence.citations.plain import Plain
 from antibody.sources.records import is_web_address
 

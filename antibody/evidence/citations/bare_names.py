@@ -3,10 +3,10 @@
 from antibody.evidence.citations import fabrications
 from antibody.evidence.citations.authority import Authority
 from antibody.evidence.citations.details import is_another_court, right_citation
-from antibody.evidence.citations.full_cites import Named, is_distinctive
 from antibody.evidence.citations.index import Authorities, cites_of
 from antibody.evidence.citations.mentions import Mention, is_short_name
 from antibody.evidence.citations.names import Fit, party_fit
+from antibody.evidence.citations.namesakes import Named, is_distinctive
 from antibody.evidence.citations.parties import parties
 from antibody.evidence.citations.rulings import Ruling, unlisted
 
@@ -20,21 +20,18 @@ def rule_on_name(mention: Mention, authorities: Authorities) -> Ruling:
     entries = _distinct([entry for reading, entry in namesakes if reading == name])
     fitting = [each for each in entries if not is_another_court(mention, each)]
     dated = [each for each in fitting if not mention.year or each.year in (None, mention.year)]
-    if (
-        invented
-        and mention.year
-        and invented.authority
-        and invented.authority.year == mention.year
-        and not dated
-    ):
-        return invented
-    if (
-        invented
-        and not (mention.year and dated)
-        and not (mention.is_short and invented.status != "fabricated")
-    ):
-        reason = f"{name} is the name of a trusted case and of a fabricated one. Cite it in full."
-        return Ruling("doubtful", reason, name=name)
+    if invented and not (mention.year and dated):
+        if invented.authority and mention.year == invented.authority.year is not None:
+            return invented
+        if invented.authority or not mention.is_short:
+            reason = (
+                f"{name} is the name of a trusted case and of a fabricated one. Cite it in full."
+            )
+            return Ruling("doubtful", reason, name=name)
+    if mention.garbled:
+        return Ruling(
+            "doubtful", f"The cite after {name} cannot be read.", fix=entries[0].citation, name=name
+        )
     if not fitting or (mention.docket and not mention.year):
         return unlisted(name, name, f"The list's {entries[0].citation} may be another case.")
     if not dated:
@@ -79,7 +76,7 @@ def _distinct(entries: list[Authority]) -> list[Authority]:
     seen: set[object] = set()
     kept = []
     for entry in entries:
-        marks = set(cites_of(entry)) or {entry.name}
+        marks: set[object] = set(cites_of(entry)) or {entry.name}
         if seen.isdisjoint(marks):
             kept.append(entry)
         seen |= marks

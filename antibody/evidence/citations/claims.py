@@ -1,217 +1,145 @@
-"""What a text says about each case that it mentions, and whether that is a known misstatement."""
+"""The words of a text that describe one case that it mentions, and no other."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 
-from antibody.evidence.citations.authority import Authority
-from antibody.evidence.citations.captions import is_abbreviation
-from antibody.evidence.citations.parties import parties
+from antibody.evidence.citations.vocabulary import is_abbreviation
 
 Span = tuple[int, int]
 
-_SENTENCE_END = re.compile(r"(?<!\S)(\S*[.?!])[\"')\]]* (?=[\"(\[]?[A-Z0-9])|\n")
-_SIGNALS = r"(?:\W|\b(?:see|also|generally|cf|accord|but|compare|with|and|e\.g)\b)*"
-_ONLY_SIGNALS = re.compile(_SIGNALS, re.IGNORECASE)
-_PARENTHETICAL = re.compile(r"(?: ?\([^()]*\))*")
-_CONTINUES = re.compile(
-    r"\W*(?:There|It|That (?:case|decision)|(?:In (?:that|this) case)|Th(?:e|is) (?:Supreme )?(?:[Cc]ourt|case|decision|majority|[Jj]ustices)|Holding|Held)\b"
+_SENTENCE_END = re.compile(r"(?<!\S)[(\[\"]?(\S*[.?!])[\"')\]]* (?=[\"(\[]?[A-Z0-9])|\n")
+_ONLY_SIGNALS = re.compile(
+    r"(?:\W|\b(?:see|also|generally|cf|accord|but|compare|with|and|e\.g)\b)*+", re.IGNORECASE
 )
-_NEGATION = re.compile(
-    r"not|no|never|neither|nor|cannot|without|\w+n't|(?:reject|den|refus|declin)(?:s|y|ies|ied|e|es|ed|ing)?"
+_CONTRARY = re.compile(r"\b(?:but|contra)\b", re.IGNORECASE)
+_PARENTHETICALS = re.compile(r"(?: ?\([^()]*\))*")
+_SAME_SUBJECT = re.compile(
+    r"\W*(?:There,|It|That (?:case|decision)|In (?:that|this) case|Holding|Held"
+    r"|Th(?:e|is) (?:Supreme )?(?:[Cc]ourt|case|decision|majority|[Jj]ustices))\b"
 )
-_FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "for",
-        "by",
-        "with",
-        "from",
-        "that",
-        "which",
-        "who",
-        "and",
-        "or",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "been",
-        "has",
-        "have",
-        "had",
-        "do",
-        "does",
-        "did",
-        "it",
-        "its",
-        "their",
-        "his",
-        "her",
-        "this",
-        "these",
-        "held",
-        "holds",
-        "hold",
-        "holding",
-        "court",
-    ]
-)
-_SLACK = 2  # Words that may stand between two of a misstatement's own.
+_LONGEST = 1500  # Characters on either side of a mention.
+_LONGEST_STRING_CITE = 30
 
 
-def claims_about(text: str, spans: list[Span], wanted: list[bool]) -> list[str]:
-    """For each wanted mention, the words that describe that case and no other."""
-    if not any(wanted):
-        return [""] * len(spans)
-    layout = _Layout(text, spans)
-    return [layout.claim(index) if each else "" for index, each in enumerate(wanted)]
+class Claims:
+    """`spans` are the mentions in `text`, in order, and are named here by their index."""
 
-
-class _Layout:
     def __init__(self, text: str, spans: list[Span]) -> None:
         self._text, self._spans = text, spans
         self._starts = [start for start, _ in spans]
-        self._breaks = [0, *self._sentence_starts(), len(text)]
+
+    def about(self, index: int) -> str:
+        start, end = self._spans[index]
+        sentence = bisect_right(self._breaks, start) - 1
+        members = self._mentions_in(sentence)
+        # The cases of a string cite, or of "A and B held", share one claim.
+        first = last = index
+        while (
+            first - 1 in members
+            and index - first < _LONGEST_STRING_CITE
+            and self._adjoins(first - 1)
+        ):
+            first -= 1
+        while last + 1 in members and last - index < _LONGEST_STRING_CITE and self._adjoins(last):
+            last += 1
+        before = self._before(first, last, sentence)[-_LONGEST:]
+        own = _parentheticals(self._after(index, sentence)) if index < last else ""
+        after = self._after(last, sentence)
+        if index < last:
+            after = after.removeprefix(_parentheticals(after))
+        if last == members[-1]:
+            after += self._continuation(sentence, before + after)
+        return " ".join(f"{before}{self._text[start:end]}{own}{after[:_LONGEST]}".split())
+
+    def _before(self, first: int, last: int, sentence: int) -> str:
+        start, opening = self._starts[first], self._breaks[sentence]
+        supports = self._is_support(last, sentence)
+        if first - 1 in self._mentions_in(sentence):
+            # In "A held this, while B held that", what comes before B is about A.
+            between = self._text[self._spans[first - 1][1] : start]
+            return between.rpartition(";")[2] if supports else ""
+        before = self._text[max(opening, start - _LONGEST) : start]
+        stands_alone = supports and _ONLY_SIGNALS.fullmatch(before) and not _CONTRARY.search(before)
+        if (
+            stands_alone
+            and sentence
+            and self._text[opening - 1] != "\n"
+            and not self._mentions_in(sentence - 1)
+        ):
+            return self._sentence(sentence - 1) + before
+        return before
+
+    def _after(self, index: int, sentence: int) -> str:
+        end = self._spans[index][1]
+        if index + 1 not in self._mentions_in(sentence):
+            return self._text[end : min(self._breaks[sentence + 1], end + _LONGEST)]
+        after = self._text[end : self._starts[index + 1]]
+        if not self._is_support(index + 1, sentence):
+            return after
+        own = _parentheticals(after)
+        return own if after[len(own) :].startswith((";", ", and")) else after.partition(";")[0]
+
+    def _continuation(self, sentence: int, said: str) -> str:
+        """The next sentence, under a heading or when it goes on about "the Court"."""
+        if sentence + 2 >= len(self._breaks) or self._mentions_in(sentence + 1):
+            return ""
+        following = self._sentence(sentence + 1)
+        is_heading = re.fullmatch(r"[\W\d]*", said) and not said.rstrip().endswith(".")
+        has_own_cite = not following.endswith("\n") and self._is_citation(sentence + 2)
+        return (
+            f" {following}"
+            if (is_heading or _SAME_SUBJECT.match(following)) and not has_own_cite
+            else ""
+        )
+
+    def _is_citation(self, sentence: int) -> bool:
+        members = self._mentions_in(sentence) if sentence + 1 < len(self._breaks) else range(0)
+        if not members or not self._is_support(members[0], sentence):
+            return False
+        return bool(
+            _ONLY_SIGNALS.fullmatch(self._text, self._breaks[sentence], self._starts[members[0]])
+        )
+
+    def _is_support(self, index: int, sentence: int) -> bool:
+        """Cited for the words before it, and not the subject of the words after."""
+        end = self._spans[index][1]
+        after = self._text[end : min(self._breaks[sentence + 1], end + _LONGEST)]
+        rest = after.removeprefix(_parentheticals(after))
+        return not rest.strip(" .)\n") or rest.startswith(";")
+
+    def _adjoins(self, index: int) -> bool:
+        """Whether only signals and parentheticals part this mention from the next."""
+        between = self._text[self._spans[index][1] : self._starts[index + 1]]
+        return bool(_ONLY_SIGNALS.fullmatch(between.removeprefix(_parentheticals(between))))
+
+    def _mentions_in(self, sentence: int) -> range:
+        start, end = self._breaks[sentence : sentence + 2]
+        return range(bisect_left(self._starts, start), bisect_left(self._starts, end))
+
+    def _sentence(self, number: int) -> str:
+        return self._text[self._breaks[number] : self._breaks[number + 1]]
+
+    @cached_property
+    def _breaks(self) -> list[int]:
+        return [0, *self._sentence_starts(), len(self._text)]
 
     def _sentence_starts(self) -> Iterator[int]:
         for match in _SENTENCE_END.finditer(self._text):
             before = bisect_left(self._starts, match.end()) - 1
-            inside = before >= 0 and self._spans[before][1] > match.end()
-            word = (match[1] or "").lstrip('(["')
-            abbreviated = word.endswith(".") and (
-                word.lower() in ("cf.", "v.")
-                or ((word[0].isupper() or "." in word[:-1]) and is_abbreviation(word))
-            )
-            if not inside and not abbreviated:
+            inside_mention = before >= 0 and self._spans[before][1] > match.end()
+            if not inside_mention and not _is_short_form(match[1] or ""):
                 yield match.end()
 
-    def claim(self, index: int) -> str:
-        text, (start, end) = self._text, self._spans[index]
-        sentence = bisect_right(self._breaks, start) - 1
-        opening, closing = self._breaks[sentence], self._breaks[sentence + 1]
-        members = self._mentions_in(sentence)
-        following = self._spans[index + 1][0] if index + 1 in members else closing
-        after = text[end:following]
-        if (
-            index + 1 in members
-            and self._is_support(index + 1, closing)
-            and not self._is_support(index, closing)
-        ):
-            after = after.partition(";")[0]
-        elif index + 1 in members and self._is_support(index + 1, closing):
-            after = _aside(after)
-        # The cases of a string cite, or of "A and B held", share one claim.
-        first = last = index
-        while first - 1 in members and self._adjoins(first - 1):
-            first -= 1
-        while last + 1 in members and self._adjoins(last):
-            last += 1
-        if last > index:
-            after += (
-                text[
-                    self._spans[last][1] : self._spans[last + 1][0]
-                    if last + 1 in members
-                    else closing
-                ]
-                if not self._is_support(last, closing)
-                else ""
-            )
-        lead = self._spans[first - 1][1] if first - 1 in members else opening
-        before = text[lead : self._spans[first][0]]
-        if first - 1 in members and not self._is_support(index, closing):
-            before = ""  # It describes the case before.
-        elif first - 1 in members and ";" in before:
-            before = before.rpartition(";")[2]
-        if (
-            lead == opening
-            and sentence
-            and _ONLY_SIGNALS.fullmatch(before)
-            and self._is_support(last, closing)
-        ):
-            contrary = re.search(r"(?i)\b(?:but|contra)\b", text[opening:start])
-            if not contrary and text[opening - 1] != "\n" and not self._mentions_in(sentence - 1):
-                before = text[self._breaks[sentence - 1] : opening] + before
-        if (
-            last == members[-1]
-            and sentence + 2 < len(self._breaks)
-            and not self._mentions_in(sentence + 1)
-        ):
-            next_sentence = text[closing : self._breaks[sentence + 2]]
-            is_heading = _ONLY_SIGNALS.fullmatch(re.sub(r"\d", "", before) + after)
-            if is_heading or _CONTINUES.match(next_sentence):
-                after += " " + next_sentence
-        return " ".join(f"{before[-1500:]}{text[start:end]}{after[:1500]}".split())
 
-    def _mentions_in(self, sentence: int) -> range:
-        bounds = self._breaks[sentence : sentence + 2]
-        return range(bisect_left(self._starts, bounds[0]), bisect_left(self._starts, bounds[1]))
-
-    def _adjoins(self, index: int) -> bool:
-        """Whether only signals and parentheticals part this mention from the next."""
-        between = self._text[self._spans[index][1] : self._spans[index + 1][0]]
-        return bool(_ONLY_SIGNALS.fullmatch(between[len(_aside(between)) :]))
-
-    def _is_support(self, index: int, closing: int) -> bool:
-        """Cited for the words before it, and not the subject of the words after."""
-        after = self._text[self._spans[index][1] : closing]
-        rest = after[len(_aside(after)) :]
-        return not rest.strip(" .)\n") or rest.startswith(";")
+def _is_short_form(word: str) -> bool:
+    """Lowercase "all." and "found." end sentences, though names abbreviate to them."""
+    if word.lower() in ("cf.", "v.", "e.g.", "i.e."):
+        return True
+    return word.endswith(".") and word[0].isupper() and is_abbreviation(word)
 
 
-def _aside(text: str) -> str:
-    match = _PARENTHETICAL.match(text)
+def _parentheticals(text: str) -> str:
+    match = _PARENTHETICALS.match(text)
     return match[0] if match else ""
-
-
-def misstatement_in(claim: str, entry: Authority) -> str | None:
-    """A listed misstatement whose words the claim has, close together and not denied."""
-    own = {word.text for side in parties(entry.name) for word in side.specific} | {"v"}
-    words = [word for word in _content_words(claim) if word not in own]
-    for misstatement in entry.misstatements:
-        wanted = [word for word in _content_words(misstatement) if word not in own]
-        if _asserts(words, wanted):
-            return misstatement
-    return None
-
-
-def _asserts(words: list[str], wanted: list[str]) -> bool:
-    denials = sum(word == "not" for word in wanted)
-    wanted = [word for word in wanted if word != "not"]
-    for first in (at for at, word in enumerate(words) if wanted and word == wanted[0]):
-        last = first
-        for word in wanted[1:]:
-            nearby = words[last + 1 : last + 2 + _SLACK]
-            if word not in nearby:
-                break
-            last += 1 + nearby.index(word)
-        else:
-            lead = words[max(0, first - 3) : first]
-            lead = lead[len(lead) - lead[::-1].index(".") :] if "." in lead else lead
-            if (lead + words[first : last + 1]).count("not") % 2 == denials % 2:
-                return True
-    return False
-
-
-def _content_words(text: str) -> list[str]:
-    """Stems, with every negation as "not" and every break between clauses as "."."""
-    found = re.findall(
-        r"[\w']+|;|\.(?= )|\bbut\b", text.lower().replace("’", "'").replace("not only", "")
-    )
-    return [_stem(word) for word in found if word not in _FILLER]
-
-
-def _stem(word: str) -> str:
-    if _NEGATION.fullmatch(word):
-        return "not"
-    if word in (";", "but"):
-        return "."
-    return re.sub(r"(?<=\w{3})(?:'s|ing|ed|es|s|e)$", "", word)

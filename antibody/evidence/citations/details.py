@@ -9,12 +9,14 @@ from antibody.evidence.citations.mentions import Mention, is_short_name
 from antibody.evidence.citations.names import Fit, name_fit
 from antibody.evidence.citations.reporters import SUPREME_COURT, family, find_reporter
 from antibody.evidence.citations.rulings import Ruling
+from antibody.evidence.citations.vocabulary import bare, states
 
-_SUPREME_COURT = re.compile(
-    r"(?i)scotus|(?:U\.? ?S\.?)? ?(?:S\. ?Ct\.|Sup\. Ct\.|Supreme Court(?: of the United States)?)?"
+_LOWER_COURT = re.compile(
+    r"Cir|\bCA ?(?:\d|DC|Fed)|\b(?:[NSEWMC]\.? ?)?D\.|App\b|Dist|Bankr|Dep't|DCA"
 )
 _CIRCUIT = re.compile(r"(?i)\b(\d\d?)(?:st|n?d|rd|th) Cir|^ca ?(\d\d?)$")
 _LONGEST_OPINION = 400  # Pages.
+_FIRST_YEAR = 1700  # A "volume" above this is a year, and its cases number their own pages.
 
 
 def compare(mention: Mention, entry: Authority, name: str, authorities: Authorities) -> Ruling:
@@ -68,7 +70,10 @@ def is_supreme(entry: Authority) -> bool:
 
 
 def names_a_lower_court(mention: Mention) -> bool:
-    return not _SUPREME_COURT.fullmatch(mention.court)
+    names_a_state = any(
+        bare(word) in states() and bare(word) != "us" for word in mention.court.split()
+    )
+    return bool(_LOWER_COURT.search(mention.court)) or names_a_state
 
 
 def is_another_court(mention: Mention, entry: Authority) -> bool:
@@ -101,7 +106,7 @@ def could_report(cite: Cite, entry: Authority, authorities: Authorities) -> bool
 def _parallel_fault(cite: Cite, entry: Authority, authorities: Authorities) -> str | None:
     for each in cites_of(entry):
         if family(each.reporter) == family(cite.reporter) and each.page is not None:
-            return f"is at {each}, not {cite}"
+            return f"is at {each}, not {cite if cite.page else f'in {cite.volume} {cite.reporter}'}"
     others = authorities.at(cite)
     if others and not any(name_fit(entry.name, each.name) for each in others):
         return f"is not at {cite}, which is {others[0].name}"
@@ -112,15 +117,13 @@ def pin_fault(mention: Mention, entry: Authority, authorities: Authorities) -> s
     listed = cites_of(entry)
     for cite, pin in mention.pins:
         starts = [each for each in listed if each.page and (cite is None or each[:2] == cite[:2])]
-        paged = [
-            each for each in starts if each.volume < 1700
-        ]  # Others number from 1, or by paragraph.
+        paged = [each for each in starts if each.volume < _FIRST_YEAR]
         if paged and not any(_holds_page(each, pin, authorities) for each in paged):
-            return f"Page {pin} is outside {entry.name}, which begins at {paged[0]}. Check the pin cite."
+            return f"Page {pin} is outside {entry.name}, which begins at {paged[0]}."
     return None
 
 
 def _holds_page(start: Cite, pin: int, authorities: Authorities) -> bool:
     first = start.page or 0
     following = [page for page, _ in authorities.volume(start) if page > first]
-    return first <= pin <= min(following[:1] + [first + _LONGEST_OPINION])
+    return first <= pin <= min([*following[:1], first + _LONGEST_OPINION])

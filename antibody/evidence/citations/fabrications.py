@@ -64,7 +64,9 @@ def _is_distinctive(name: str, entry: Authority, authorities: Authorities) -> bo
         # There are many a "United States v. Hargrove" and "In re Baker".
         person = next((side for side in sides if not side.government), sides[0])
         return bool(rare) and (len(person.words) > 1 or not entry.citations)
-    return bool(rare) or any(len(side.words) > 1 for side in sides)
+    # Without a rare word, only the whole name will do: "Smith v. Life Ins. Co." is not enough.
+    whole = name_fit(entry.name, name) == Fit.SAME
+    return bool(rare) or (whole and any(len(side.words) > 1 for side in sides))
 
 
 def _is_elsewhere(mention: Mention, entry: Authority) -> bool:

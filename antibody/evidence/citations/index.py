@@ -25,13 +25,15 @@ CREATE TABLE IF NOT EXISTS cites (
     kind TEXT, reporter TEXT, volume INT, page INT, entry INT,
     PRIMARY KEY (kind, reporter, volume, page, entry)
 ) WITHOUT ROWID;
-CREATE VIRTUAL TABLE IF NOT EXISTS trusted USING fts5(first, second, detail=column, columnsize=0);
-CREATE VIRTUAL TABLE IF NOT EXISTS fabricated USING fts5(first, second, detail=column, columnsize=0);
+CREATE VIRTUAL TABLE IF NOT EXISTS trusted USING fts5(first, second, detail=column);
+CREATE VIRTUAL TABLE IF NOT EXISTS fabricated USING fts5(first, second, detail=column);
 """
 _VERSION = 1  # Raise it when names or cites are read differently.
 _MOST_CANDIDATES = 1000
 _BATCH = 5000
-_RARE = 12  # The most listed cases that a distinctive word may appear in.
+_RARE = 12  # The most listed cases that a distinctive word may appear in,
+_RARE_SHARE = 2500  # or one in this many of a longer list.
+_WELL_COVERED = 20  # Cases in one volume.
 
 Origin = tuple[Kind, str, Callable[[], Iterable[Authority]]]  # The text is a stamp.
 
@@ -82,17 +84,23 @@ class Authorities:
             for column, side in zip(columns, sides, strict=True)
             if side in telling or side.government
         )
-        candidates = self._entries(
-            f"{kind} JOIN entries ON id = {kind}.rowid WHERE {kind} MATCH ? LIMIT ?",
-            search, _MOST_CANDIDATES,
-        )  # fmt: skip
-        return [each for each in candidates if name_fit(name, each.name) >= fit]
+        return [each for each in self._matching(kind, search) if name_fit(name, each.name) >= fit]
+
+    def covers(self, cite: Cite) -> bool:
+        """Whether enough of a volume is listed for a page's absence to be telling."""
+        return len(self.volume(cite)) >= _WELL_COVERED
+
+    def sharing(self, words: Iterable[Word]) -> list[Authority]:
+        """Trusted cases with any of these words in their name."""
+        search = " OR ".join(f'"{word.text}"' for word in words)
+        return self._matching("trusted", search) if search else []
 
     def is_distinctive(self, word: Word) -> bool:
         if word.common or len(word.text) < 3:
             return False
+        most = max(_RARE, (self._query("SELECT max(id) FROM entries")[0][0] or 0) // _RARE_SHARE)
         sql = "SELECT rowid FROM trusted WHERE trusted MATCH ? LIMIT ?"
-        return len(self._query(sql, f'"{word.text}"', _RARE + 1)) <= _RARE
+        return len(self._query(sql, f'"{word.text}"', most + 1)) <= most
 
     def completed(self, entry: Authority) -> Authority:
         """With what other lists, and the corpus, say of the same case."""
@@ -111,6 +119,10 @@ class Authorities:
             else:
                 merged[field] = next(filter(None, values), values[0])
         return Authority(**merged)
+
+    def _matching(self, kind: Kind, search: str) -> list[Authority]:
+        source = f"{kind} JOIN entries ON id = {kind}.rowid WHERE {kind} MATCH ? LIMIT ?"
+        return self._entries(source, search, _MOST_CANDIDATES)
 
     def _entries(self, source: str, *parameters: object) -> list[Authority]:
         return [

@@ -2,7 +2,6 @@
 
 from enum import IntEnum
 from itertools import pairwise
-from os.path import commonprefix
 
 from antibody.evidence.citations.parties import Party, Word, parties
 from antibody.evidence.citations.vocabulary import expansions
@@ -52,7 +51,7 @@ def party_fit(written: Party, listed: Party) -> Fit:
         only_a_state = written.government and listed.words[-1].text not in echoed
         return Fit.SAME if exact and echoed & listed.heads and not only_a_state else Fit.WITHIN
     if all(word.text in echoed for word in listed.words):
-        # "Board of Education of Topeka" for "Board of Education", but not "Smith Widgets" for "Smith".
+        # "Board of Education of Topeka" for "Board of Education", but not "Smith Oil" for "Smith".
         extended = len(listed.words) > 1 or len(written.clauses) > 1
         return Fit.SAME if extended and written.words[0] in shared else Fit.PARTLY
     telling = any(
@@ -104,6 +103,9 @@ def _alike(one: Word, other: Word, typos: bool) -> bool:
 
 
 def _one_edit(short: str, long: str) -> bool:
-    at = len(commonprefix([short, long]))
+    at = next(
+        (at for at, pair in enumerate(zip(short, long, strict=False)) if pair[0] != pair[1]),
+        len(short),
+    )
     swapped = long[at + 1 : at + 2] + long[at : at + 1] + long[at + 2 :]
     return short[at:] in (long[at + 1 :], swapped) or short[at + 1 :] == long[at + 1 :]

@@ -4,14 +4,18 @@ import html
 import re
 import unicodedata
 from bisect import bisect_right
+from itertools import pairwise
+
+from antibody.evidence.quotes.pages import read_pages
 
 _TYPOGRAPHY = str.maketrans("’‘ʼ`´“”‐‑‒–−", "'''''\"\"-----")
 _CHANGE = re.compile(
-    r"(?P<hyphen>(?<=\w)[-‐‑–\xad\x02\ufffe][ \t]{0,4}\r?\n[ \t]{0,12}(?=\w))"
+    r"(?P<hyphen>(?<=\w)[-‐‑–\xad\x02\ufffe][ \t]{0,4}\r?\n[ \t]{0,400}(?=\w)"
+    r"|(?<=[a-z]{2})- (?!(?:and|or|to) )(?=[a-z]{2}))"
     r"|(?P<space>(?! (?![\s&]))(?:\s|&nbsp;|(?<=\n)(?:>[ \t]?)+)+)"
     r"|(?P<emphasis>\\?\*(?<!at \*)\*{0,2}|(?<!_)_{1,2}(?=[^\W_])|(?<=[^\s_])_{1,2}(?!\w)|`+"
     r"|</?(?:i|em|b|strong|u|cite)>)"
-    r"|(?P<markup>\[(?=[^\[\]]{1,300}\]\()|\]\([^\s()]{0,500}(?:\([^\s()]{0,99}\)[^\s()]{0,99})?\)"
+    r"|(?P<markup>\[(?=v\. |[^\[\]]{1,300}\]\()|\]\([^\s()]{0,500}(?:\([^\s()]{0,99}\)[^\s()]{0,99})?\)"
     r"|\[\^\w{1,9}\]|<sup>\w{1,9}</sup>|</?(?:a|span)\b[^<>]{0,500}>|\\(?=[.()\[\]&_-])|[¹²³⁰⁴-⁹])"
     r"|(?P<block></?(?:p|li|br|div|h\d|tr|td)\b[^<>]{0,200}>)"
     r"|(?P<entity>&#?\w{2,8};)"
@@ -26,7 +30,7 @@ class Plain:
     """In `text` a space stands for any spacing within a paragraph, and a newline ends one."""
 
     def __init__(self, original: str) -> None:
-        self.original = original
+        self.original = original = _without_running_heads(original)
         self.line_starts: set[int] = set()  # After a line break that became a space.
         self.emphasis_edges: set[int] = set()
         self._italics: list[tuple[int, int]] = []
@@ -44,7 +48,19 @@ class Plain:
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """Where a stretch of `text` lies in the original."""
-        return self._origin(start)[0], self._origin(end - 1)[1]
+        start, end = self._origin(start)[0], self._origin(end - 1)[1]
+        inside = self.original[start:end]
+        for mark in "*_":  # Take in an opening mark whose partner is inside.
+            for _ in range(min(3, inside.count(mark))):
+                start -= self.original.endswith(mark, 0, start)
+        return start, end
+
+    def is_italic_by_itself(self, start: int, end: int) -> bool:
+        """As a case's name is, and a word in an italic sentence is not."""
+        longer = self.is_italic(start, end + 12) or (
+            start >= 30 and self.is_italic(start - 30, end)
+        )
+        return self.is_italic(start, end) and not longer
 
     def is_italic(self, start: int, end: int) -> bool:
         before = bisect_right(self._italics, (start, self._length))
@@ -104,6 +120,18 @@ class Plain:
             self._open_italic = None
         elif not self.original[match.end() : match.end() + 1].isspace():  # Else a bullet.
             self._open_italic = self._length
+
+
+def _without_running_heads(text: str) -> str:
+    """Of the same length. A printed page can end in the middle of a case's name."""
+    pieces, position = [], 0
+    for page, following in pairwise(read_pages(text)):
+        last_line = text[position : page.foot].rstrip()
+        rest = text[following.body : following.foot]
+        resume = max(position, following.body + len(rest) - len(rest.lstrip()))
+        pieces += [last_line, "\n".ljust(resume - position - len(last_line))]
+        position += len(last_line) + len(pieces[-1])
+    return "".join(pieces) + text[position:]
 
 
 def _plain_character(character: str) -> str:

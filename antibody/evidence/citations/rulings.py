@@ -6,7 +6,9 @@ from typing import Literal
 from antibody.core.pattern import Action
 from antibody.evidence.citations.authority import Authority
 
-Status = Literal["found", "mismatch", "fabricated", "not_in_corpus", "doubtful", "misstated"]
+Status = Literal[
+    "found", "mismatch", "fabricated", "not_in_corpus", "doubtful", "misstated", "own_matter"
+]
 
 ACTIONS: dict[Status, Action] = {
     "mismatch": "block",

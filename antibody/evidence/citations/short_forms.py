@@ -2,83 +2,100 @@
 
 import re
 from collections.abc import Iterator
+from enum import IntEnum
 
-from antibody.evidence.citations.captions import Reading, is_abbreviation
-from antibody.evidence.citations.mentions import PIN, Mention, could_name_a_case
+from antibody.evidence.citations.mentions import Mention, Reading, could_name_a_case
 from antibody.evidence.citations.parties import parties
 from antibody.evidence.citations.plain import Plain
-from antibody.evidence.citations.vocabulary import LEADS, PROSE, bare
+from antibody.evidence.citations.tails import PIN
+from antibody.evidence.citations.vocabulary import LEADS, PROSE, bare, is_abbreviation
 
-_CAPITALISED = re.compile(r"(?<![\w'.-])(?:[a-z]{1,2}-?)?[A-ZÀ-Þ][\w'&-]*\.?")
-_ID = re.compile(r"(?<![\w.])(?:[Ii]d\.|[Ii]bid\.|Id(?=,? at ))")
-_SIGNAL = re.compile(
-    r"\b(?:[Ii]n|[Uu]nder|[Ss]ee(?: also|, e\.g\.,)?|[Cc]f\.|[Aa]ccord|[Cc]iting|[Qq]uoting|[Pp]er"
-    r"|[Ff]ollowing|[Aa]pplying|(?:[Uu]n)?[Ll]ike|overruled|(?:rel\w+|based) on|[Aa]ccording to) $"
+
+class _Cue(IntEnum):
+    NONE = 0
+    WEAK = 1  # "Gideon requires": a case if the text cites one of that name.
+    LIKELY = 2  # "the Gideon decision": also if a list has one.
+    CERTAIN = 3  # "Gideon held that": a case, even if nobody has heard of it.
+
+
+_ADVERB = r"(?: \w+ly| also| itself| thus| then| further| does not| did not)?"
+_DECIDED = r"(?:held|ruled|found|concluded|decided|recognized|reasoned|explained|established)\b"
+_THINGS_HELD = "job|post|position|office|title|role|belief|view|opinion|ticket|account|stock"
+_SIGNALS = (
+    r"in|under|see(?: also|, e\.g\.,)?|cf\.|accord|citing|quoting|per|following|applying"
+    r"|(?:un)?like|overruled|(?:rel\w+|based) on|according to"
 )
-_VERBS = "held|holds|ruled|decided|establishe[sd]|stands for|overruled|teaches|controls|governs"
-_RULED = re.compile(
-    r"(?: (?:\w+ly|also|itself|thus|then|further))? (?:(?:held|holds|ruled) that\b(?! (?:\w+ )?(?:job|post|position|office|title|role|belief|view|opinion)\b)|stands for the)"
-    r"|, (?:\w+, |for \w+, )?(?:the (?:[\w.]+ ){0,2}(?:[Cc]ourt|Circuit)|this Court|we) (?:\w+ )?"
-    r"(?:held|ruled|found|concluded|decided|recognized|reasoned|explained|established)\b"
-)
-_REFERRED_TO = re.compile(
-    r" (?:[Cc]ourt|decision|ruling|majority|plurality|dissent|opinion|case)\b|'s holding"
-)
-_USED = re.compile(
-    rf"(?: \w+ly| also| does not| did not)? (?:{_VERBS}|require[sd]?|applie[sd]|found|concluded|said|says"
-    r"|state[sd]|recognized|explained|extended|confirm(?:s|ed)|supports|involved|reasoned|guarantee[sd])\b"
-    r"|, supra\b|,? at \d| \(\d{4}\)"
+# The words before a name, the words after it, and how surely the two make it a case.
+_CUES = [
+    (re.compile(rf"(?:{before})$"), re.compile(after), cue)
+    for before, after, cue in [
+        (
+            r"\b[Ii]n ",
+            rf", (?:\w+, |for \w+, )?(?:the (?:[\w.]+ ){{0,2}}(?:[Cc]ourt|Circuit)|this Court|we) "
+            rf"(?:\w+ )?{_DECIDED}",
+            _Cue.CERTAIN,
+        ),
+        (
+            r"(?<![Tt]he )",
+            rf"{_ADVERB} (?:(?:held|holds|ruled) that\b(?! (?:\w+ )?(?:{_THINGS_HELD})\b)|stands for the)",
+            _Cue.CERTAIN,
+        ),
+        (r"\b[Tt]he ", rf" court{_ADVERB} {_DECIDED}", _Cue.CERTAIN),
+        (
+            r"\b[Tt]he ",
+            r" (?:[Cc]ourt|decision|ruling|majority|plurality|dissent|holding)\b",
+            _Cue.LIKELY,
+        ),
+        (r"\b(?:Under|See(?: also)?|Cf\.|Accord) ", r"[,.;]| \(", _Cue.LIKELY),
+        (
+            "",
+            rf"'s holding|, supra\b|{_ADVERB} (?:controls|governs|overruled|establishe[sd] (?:that|a|the))\b",
+            _Cue.LIKELY,
+        ),
+        (rf"\b(?i:{_SIGNALS}) ", "", _Cue.WEAK),
+        (r"\b[Tt]he ", r" (?:opinion|case|rule|test|standard|framework|doctrine)\b", _Cue.WEAK),
+        (
+            "",
+            rf"{_ADVERB} (?:{_DECIDED}|holds?|teaches|require[sd]?|applie[sd]|said|says|state[sd]"
+            r"|extend(?:s|ed)|confirm(?:s|ed)|supports|involved|guarantee[sd])\b|,? at \d| \(\d{4}\)",
+            _Cue.WEAK,
+        ),
+    ]
+]
+_ROLES = (
+    "client|plaintiff|defendant|petitioner|respondent|appellant|appellee|witness|employee|tenant"
 )
 _PERSON = re.compile(
-    r"\b(?:Mr|Mrs|Ms|Dr|Prof|Officer|Detective|Judge|Justice|[Cc]lient|named|called|[Pp]laintiff|[Dd]efendant"
-    r"|[Pp]etitioner|[Rr]espondent|[Aa]ppellant|[Aa]ppellee|witness|employee|tenant)[.,:]? (?:is )?((?:[A-Z][\w'-]+ ?){1,3})"
+    rf"\b(?:Mr|Mrs|Ms|Dr|Prof|Officer|Detective|Judge|Justice|named|called|(?i:{_ROLES}))"
+    r"[.,:]? (?:is )?((?:[A-Z][\w'-]++ ?){1,3})"
 )
+_CAPITALISED = re.compile(r"(?<![\w'.-])(?:[a-z]{1,2}-?)?[A-ZÀ-Þ][\w'&-]*\.?")
+_ID = re.compile(r"(?<![\w.])(?:[Ii]d\.|[Ii]bid\.|Id(?=,? at ))")
 _YEAR = re.compile(r" \((1[6-9]\d\d|20\d\d)\)")
 _MOST_WORDS = 5
 
 
 def short_names(plain: Plain, taken: set[int]) -> Iterator[Mention]:
-    """Candidates. One that is `tentative` counts only if the text or a list has such a case."""
     text = plain.text
     people = {word for match in _PERSON.finditer(text) for word in match[1].split()}
     for start, end in _capitalised_runs(plain, taken):
-        name = text[start:end]
-        before, after = text[max(0, start - 24) : start], text[end : end + 80]
-        italic = (
-            plain.is_italic(start, end)
-            and not plain.is_italic(max(0, start - 30), end)
-            and not plain.is_italic(start, end + 12)
-        ) or (
-            start in plain.emphasis_edges
-            and end in plain.emphasis_edges
-            and plain.is_italic(start, end)
-        )
-        signal, ruled = _SIGNAL.search(before), _RULED.match(after)
-        if ruled and after[0] == ",":
-            ruled = ruled if before.lower().endswith("in ") else None
-        elif not italic and (
-            before.lower().endswith("the ") or not people.isdisjoint(name.split())
-        ):
-            ruled = None  # "the Board held that", "our client Gideon held that"
-        referred_to = _REFERRED_TO.match(after) and (
-            after[0] == "'" or before.lower().endswith("the ")
-        )
-        hinted = signal or ruled or referred_to or _USED.match(after)
-        is_person = not italic and not ruled and not people.isdisjoint(name.split())
-        if not (italic or hinted) or is_person or not could_name_a_case(name):
+        name, italic = text[start:end], plain.is_italic_by_itself(start, end)
+        cue = _cue(text, start, end)
+        if italic:
+            cue = _Cue.CERTAIN if cue else _Cue.LIKELY
+        elif not people.isdisjoint(name.split()) and not text.endswith(("In ", "in "), 0, start):
+            continue  # "Our client Gideon held that..."
+        if not cue or not could_name_a_case(name):
             continue
-        party = parties(name)[0]
+        if name.isupper() or not parties(name)[0].specific:  # An agency or a place.
+            if not italic and cue < _Cue.CERTAIN:
+                continue
+            cue = _Cue.WEAK
         mention = Mention(start, end, "short_name", [Reading(start, end, name)], italic=italic)
-        is_place_or_body = not party.specific or name.isupper()
-        mention.cued = not is_place_or_body and bool(
-            ruled or italic or (referred_to and after[1:6].lower() == "court")
-        )
-        mention.tentative = not (mention.cued and (ruled or (italic and hinted)))
-        if is_place_or_body and not italic and not ruled:
-            continue
-        if year := _YEAR.match(after):
-            mention.year, mention.end = int(year[1]), end + year.end()
-        _read_pin(text, mention, end + len(", supra") if after.startswith(", supra") else end)
+        mention.cued, mention.tentative = cue >= _Cue.LIKELY, cue < _Cue.CERTAIN
+        if year := _YEAR.match(text, end):
+            mention.year, mention.end = int(year[1]), year.end()
+        _read_pin(text, mention, end + len(", supra") * text.startswith(", supra", end))
         yield mention
 
 
@@ -87,6 +104,14 @@ def ids(text: str) -> Iterator[Mention]:
         mention = Mention(match.start(), match.end(), "id", tentative=True)
         _read_pin(text, mention, match.end())
         yield mention
+
+
+def _cue(text: str, start: int, end: int) -> _Cue:
+    lead = text[max(0, start - 24) : start]
+    fitting = (
+        cue for before, after, cue in _CUES if after.match(text, end) and before.search(lead)
+    )
+    return next(fitting, _Cue.NONE)
 
 
 def _read_pin(text: str, mention: Mention, position: int) -> None:
@@ -99,23 +124,24 @@ def _read_pin(text: str, mention: Mention, position: int) -> None:
 
 
 def _capitalised_runs(plain: Plain, taken: set[int]) -> Iterator[tuple[int, int]]:
-    run: list[tuple[int, int]] = []
+    runs: list[list[tuple[int, int]]] = []
     for match in _CAPITALISED.finditer(plain.text):
-        word, (start, end) = match[0], match.span()
+        word, start = match[0], match.start()
+        if start in taken or bare(word) in LEADS:
+            continue
         if word.endswith(".") and not is_abbreviation(word):
-            end -= 1
-        end -= 2 * plain.text.endswith("'s", start, end)
-        edged = start in plain.emphasis_edges or (run and run[-1][1] in plain.emphasis_edges)
-        outside = (
-            start in taken
-            or bare(word) in LEADS
-            or (word == "Court" and len(run) == 1 and bare(plain.text[slice(*run[0])]) not in PROSE)
-        )
-        if run and (outside or edged or plain.text[run[-1][1] : start] not in (" ", " & ")):
-            if len(run) <= _MOST_WORDS:
-                yield run[0][0], run[-1][1]
-            run = []
-        if not outside:
-            run.append((start, end))
-    if 0 < len(run) <= _MOST_WORDS:
-        yield run[0][0], run[-1][1]
+            word = word[:-1]
+        span = start, start + len(word.removesuffix("'s"))
+        if runs and _continues(plain, runs[-1], span):
+            runs[-1].append(span)
+        else:
+            runs.append([span])
+    return ((run[0][0], run[-1][1]) for run in runs if len(run) <= _MOST_WORDS)
+
+
+def _continues(plain: Plain, run: list[tuple[int, int]], word: tuple[int, int]) -> bool:
+    text, (start, end) = plain.text, run[-1]
+    if text[word[0] : word[1]] == "Court" and len(run) == 1:
+        return bare(text[start:end]) in PROSE  # "the Supreme Court", but "the Gideon Court"
+    joined = word[0] - end <= 3 and text[end : word[0]] in (" ", " & ")
+    return joined and plain.emphasis_edges.isdisjoint((end, word[0]))

@@ -4,9 +4,9 @@ It takes half a second to import and reads slowly, so it sees only the places th
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from antibody.core.errors import missing_extra
 from antibody.evidence.citations.cites import Cite, WrittenCite
@@ -38,10 +38,11 @@ def _read(text: str, start: int, end: int) -> Iterator[WrittenCite]:
     except ImportError:
         raise missing_extra("legal", "Checking case citations") from None
 
+    read: Callable[[str], list[Any]] = get_citations  # Its methods have no annotations.
     offset = max(0, start - _MARGIN)
-    for citation in get_citations(text[offset : end + _MARGIN]):
+    for citation in read(text[offset : end + _MARGIN]):
         first, last = (offset + each for each in citation.span())
-        if isinstance(citation, FullCaseCitation) and first <= start < last:
+        if issubclass(type(citation), FullCaseCitation) and first <= start < last:
             volume, page = (_number(citation.groups.get(part)) for part in ("volume", "page"))
             spelling = citation.corrected_reporter()
             cite = Cite(volume or 1, find_reporter(spelling) or spelling, page)

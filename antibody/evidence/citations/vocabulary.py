@@ -55,8 +55,7 @@ SURNAMES = _words(
     reynolds griffin wallace west cole hayes bryant gibson ellis stevens murray ford marshall owens
     harrison mcdonald woods kennedy wells chen freeman webb tucker burns crawford olson simpson
     porter hunter gordon shaw snyder mason dixon hunt hicks holmes palmer wagner black robertson
-    boyd rose stone fox warren mills meyer rice schmidt daniels ferguson nichols armstrong holland
-    keller cohen doe"""
+    boyd rose stone fox warren mills meyer rice schmidt daniels ferguson nichols doe"""
 )
 GIVEN_NAMES = _words(
     """john james robert michael william david richard joseph thomas charles christopher daniel
@@ -73,7 +72,7 @@ LEADS = _words(
     finally indeed here there then now today later next this that these those it its we our they
     their he she his her you your the an is was are were does did do has had have can could would
     should why how what which who despite notwithstanding even only not consider note read cite
-    citing quoting following applying overruling per pursuant according unlike absent about against
+    citing quoting following applying overruling having pursuant according absent about against
     between through upon of on by for to at please accordingly similarly likewise additionally"""
 )
 # Nouns of legal prose that can stand just before or after a name.
@@ -116,3 +115,10 @@ def expansions() -> dict[str, frozenset[str]]:
 
 def bare(word: str) -> str:
     return "".join(filter(str.isalnum, word.lower())) or word
+
+
+def is_abbreviation(token: str) -> bool:
+    """For a token that ends in a full stop."""
+    word = bare(token)
+    is_initial = len(word) == 1 and word.isalpha()
+    return is_initial or "." in token[:-1] or word in expansions() or word in SUFFIXES

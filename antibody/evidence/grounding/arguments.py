@@ -25,8 +25,9 @@ def argument_values(arguments: object, names: Collection[str]) -> Iterator[tuple
             pending += [(f"{path}.{key}", each) for key, each in reversed(value.items())]
         elif isinstance(value, list):
             pending += [(path, each) for each in reversed(value)]
-        elif isinstance(value, Value) and not isinstance(value, bool) and str(value).strip():
-            if not names or any(f".{name}." in f"{path}." for name in names):
+        elif isinstance(value, Value) and not isinstance(value, bool):
+            wanted = not names or any(f".{name}." in f"{path}." for name in names)
+            if wanted and str(value).strip():
                 yield path[1:], value
 
 

@@ -1,0 +1,142 @@
+"""Rules on a text's mentions, the fullest first, since the shorter ones lean on them."""
+
+import re
+from dataclasses import replace
+
+from antibody.evidence.citations.authority import Authority
+from antibody.evidence.citations.bare_names import rule_on_name
+from antibody.evidence.citations.full_cites import rule_on_full_cite
+from antibody.evidence.citations.index import Authorities
+from antibody.evidence.citations.long_forms import cited_mentions
+from antibody.evidence.citations.mentions import Mention
+from antibody.evidence.citations.parties import parties
+from antibody.evidence.citations.plain import Plain
+from antibody.evidence.citations.references import Antecedents, Ruled, refer_to, rule_on_id
+from antibody.evidence.citations.rulings import Ruling
+from antibody.evidence.citations.short_cites import rule_on_short_cite
+from antibody.evidence.citations.short_forms import ids, short_names
+
+_SUBJECT_LINE = re.compile(r"(?:^|\n)\W{0,6}(?:re|matter)\W{0,3}:\W{0,4}$", re.IGNORECASE)
+_HEADER = 600  # Characters in which a memo's "Re:" line may stand.
+_NAME_AFTER_CITE = re.compile(r" ?[(:—-] ?")
+_NAME_TO_CITE = 400  # The most characters between a name and a cite that stands apart from it.
+
+
+class Reader:
+    def __init__(self, plain: Plain, authorities: Authorities) -> None:
+        self._plain, self._authorities = plain, authorities
+        self._antecedents = Antecedents()
+        self._ruled: list[Ruled] = []
+
+    def read(self) -> list[Ruled]:
+        """In the order of the text."""
+        cited = cited_mentions(self._plain)
+        taken = {at for each in cited if not each.tentative for at in range(each.start, each.end)}
+        mentions = sorted([*cited, *short_names(self._plain, taken)], key=lambda each: each.start)
+        for position, mention in enumerate(mentions):
+            if mention.form == "full":
+                self._keep(self._full_cite(mention, self._owner(mentions, position)))
+        for mention in (each for each in mentions if each.form == "name"):
+            self._keep(self._name(mention))
+        for mention in (each for each in mentions if each.form == "short_cite"):
+            self._keep(rule_on_short_cite(mention, self._antecedents, self._authorities))
+        named = {at for each in self._ruled for at in range(*span_of(each))}
+        for mention in (each for each in mentions if each.form == "short_name"):
+            if mention.start not in named:
+                self._keep(self._name(mention))
+        for mention in ids(self._plain.text):
+            self._ruled.append(Ruled(mention, Ruling("not_in_corpus", "")))
+        return self._in_order()
+
+    def _keep(self, ruled: Ruled | None) -> None:
+        if ruled:
+            self._ruled.append(ruled)
+            if not ruled.repeats and ruled.ruling.status != "own_matter":
+                self._antecedents.add(ruled)
+
+    def _in_order(self) -> list[Ruled]:
+        """Only now can each "id." be ruled on, from what comes before it."""
+        ordered: list[Ruled] = []
+        for each in sorted(self._ruled, key=span_of):
+            if each.mention.form != "id":
+                ordered.append(each)
+            elif ruled := rule_on_id(each.mention, ordered, self._plain.text, self._authorities):
+                ordered.append(ruled)
+        return ordered
+
+    def _owner(self, mentions: list[Mention], position: int) -> Mention | None:
+        """The name that a cite belongs to in "In Terry v. Ohio, the Court held so. 392 U.S. 1"."""
+        cite = mentions[position]
+        if cite.names or cite.history:
+            return None
+        for each in mentions[position + 1 : position + 2]:
+            if each.form == "name" and _NAME_AFTER_CITE.fullmatch(
+                self._plain.text, cite.end, each.start
+            ):
+                return each
+        earlier = reversed(mentions[max(0, position - 8) : position])
+        nearest = next((each for each in earlier if not each.tentative), None)
+        is_near = nearest and not nearest.cites and cite.start - nearest.end <= _NAME_TO_CITE
+        return nearest if is_near else None
+
+    def _full_cite(self, cite: Mention, owner: Mention | None) -> Ruled:
+        alone = rule_on_full_cite(cite, self._authorities)
+        if not owner or alone.status == "fabricated":
+            return Ruled(cite, alone)
+        year = cite.year or owner.year
+        named = replace(cite, readings=owner.readings, italic=owner.italic, year=year)
+        joined = rule_on_full_cite(named, self._authorities)
+        if joined.status != "found" and alone.authority:
+            if _names_a_party(self._plain.text[owner.end : cite.start], alone.authority):
+                return Ruled(cite, alone)
+            if owner.is_short and joined.status == "mismatch" and alone.status == "found":
+                joined = replace(joined, status="doubtful")
+        return Ruled(cite, joined)
+
+    def _name(self, mention: Mention) -> Ruled | None:
+        candidates = self._antecedents.named(mention)
+        if candidates and not (mention.court or mention.docket or mention.garbled):
+            referred = refer_to(candidates, mention, self._authorities)
+            if referred.repeats or not mention.year or mention.is_short:
+                return referred
+        if mention.is_short and not mention.cued:
+            return None
+        ruling = rule_on_name(mention, self._authorities)
+        is_unknown = ruling.status == "not_in_corpus" or (mention.is_short and not ruling.authority)
+        if is_unknown and mention.tentative:
+            return None
+        if is_unknown and self._is_subject(mention):
+            note = f"{ruling.name} was taken to be the memo's own matter, and was not checked."
+            ruling = Ruling("own_matter", note, name=ruling.name, note=note)
+        return Ruled(mention, ruling)
+
+    def _is_subject(self, mention: Mention) -> bool:
+        """A memo's "Re:" line names the client's own matter, which is not offered as authority."""
+        start, _ = self._plain.span(mention.start, mention.end)
+        undecided = mention.docket or not (mention.year or mention.garbled)
+        return (
+            undecided
+            and start < _HEADER
+            and bool(_SUBJECT_LINE.search(self._plain.original[:start]))
+        )
+
+
+def span_of(ruled: Ruled) -> tuple[int, int]:
+    """As far as the reading of the name that was chosen."""
+    mention = ruled.mention
+    for reading in mention.readings:
+        if reading.name == ruled.ruling.name:
+            ends_with_name = mention.end == mention.readings[0].end
+            return reading.start, reading.end if ends_with_name else mention.end
+    return mention.start, mention.end
+
+
+def _names_a_party(text: str, entry: Authority) -> bool:
+    words = set(re.findall(r"\w+", text.lower()))
+    known_as = (
+        word.text
+        for side in parties(entry.name)
+        for word in side.specific
+        if word.text in side.heads
+    )
+    return not words.isdisjoint(known_as)
