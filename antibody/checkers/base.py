@@ -48,6 +48,8 @@ class Context:
 
 
 class Checker(Protocol):
+    """It may also have a `hindrance`: a sentence on what it lacks here, such as a key, or None."""
+
     @property
     def reach(self) -> Reach: ...
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from antibody.cli import options, output
-from antibody.core.errors import AntibodyError
+from antibody.core.errors import AntibodyError, not_one_of
 
 
 def command(
@@ -18,15 +18,21 @@ def command(
     watch: Annotated[
         bool, typer.Option("--watch", help="Install the pack's patterns as watching.")
     ] = False,
+    ci: Annotated[
+        str | None, typer.Option(metavar="SYSTEM", help="Also write a CI workflow: github.")
+    ] = None,
     as_json: options.Json = False,
     workspace: options.WorkspacePath = None,
 ) -> None:
     """Create a workspace in this project. It is safe to run again."""
+    from antibody.setup.ci import CI_SYSTEMS, write_workflow
     from antibody.setup.init import TRACKING_WARNING, init
     from antibody.setup.status import status
 
     if watch and not pack:
         raise AntibodyError("--watch applies to a pack. Add --pack legal.")
+    if ci and ci not in CI_SYSTEMS:
+        raise AntibodyError(f"--ci {not_one_of(ci, CI_SYSTEMS)} For others, see docs/ci.md.")
     if track_traces:
         output.warn(TRACKING_WARNING)
     opened, created = init(workspace, track_traces=track_traces)
@@ -34,6 +40,8 @@ def command(
         from antibody.setup.packs.install import install_pack
 
         created += install_pack(opened, pack, watch)
+    if ci and (workflow := write_workflow(opened)):
+        created.append(workflow)
     names = [output.short_path(path) for path in created]
     if as_json:
         output.emit({"created": names, "workspace": str(opened.root)})
@@ -43,5 +51,10 @@ def command(
             output.say("  ", output.Styled(name, "dim"))
     else:
         output.say(f"{output.short_path(opened.root)} is already set up.")
-    with_pack = "add the cases that you trust: `antibody sources add FILE --as trusted`."
-    output.next_step(with_pack if pack else status(opened).next, as_json)
+    if ci:
+        advice = "check the settings at the top of .github/workflows/antibody.yml, and commit it."
+    elif pack:
+        advice = "add the cases that you trust: `antibody sources add FILE --as trusted`."
+    else:
+        advice = status(opened).next
+    output.next_step(advice, as_json)

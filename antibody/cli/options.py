@@ -15,6 +15,7 @@ WorkspacePath = Annotated[
         "--workspace", metavar="DIR", help="The workspace, if not the nearest .antibody folder."
     ),
 ]
+TraceId = Annotated[str, typer.Argument(metavar="TRACE", help="A trace's id, or its first digits.")]
 Only = Annotated[
     list[str] | None,
     typer.Option("--only", metavar="ID", help="Run only this pattern, by id or name. Repeatable."),

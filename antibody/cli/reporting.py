@@ -2,14 +2,15 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from antibody.cli import output
 from antibody.cli.output import Style, Styled
+from antibody.core.text import one_line
 
 if TYPE_CHECKING:
     from antibody.scan.report import PatternReport, ScanReport
@@ -25,10 +26,37 @@ _MOST_LISTED = 10
 _EXIT_STYLES: dict[int, Style] = {0: "green", 1: "red", 2: "yellow"}
 
 
-def publish(report: "ScanReport", files: Mapping[str, Path | None], as_json: bool) -> None:
+def finish(
+    report: "ScanReport",
+    files: Mapping[str, Path | None],
+    advise: Callable[["ScanReport"], str],
+    *,
+    no_quotes: bool,
+    as_json: bool,
+) -> NoReturn:
+    """Deliver the report everywhere, name the next step, and exit with its code."""
+    from antibody.scan.redaction import without_quotes
+
+    report = without_quotes(report) if no_quotes else report
+    _publish(report, files, as_json)
+    if as_json:
+        output.emit(report)
+    else:
+        _print_patterns(report)
+        _print_cases(report)
+    for notice in report.notices:
+        output.note(notice)
+    output.remarks(report.warnings, report.problems)
+    if not as_json:
+        _print_headline(report)
+    output.next_step(advise(report), as_json)
+    raise typer.Exit(report.exit_code)
+
+
+def _publish(report: "ScanReport", files: Mapping[str, Path | None], as_json: bool) -> None:
     """Write the report files, by format, and tell GitHub Actions if this runs there.
 
-    A file that cannot be written becomes one of the report's problems, so call this first.
+    A file that cannot be written becomes one of the report's problems, so this comes first.
     """
     on_github = os.environ.get("GITHUB_ACTIONS") == "true"
     summary = os.environ.get("GITHUB_STEP_SUMMARY")
@@ -57,14 +85,18 @@ def publish(report: "ScanReport", files: Mapping[str, Path | None], as_json: boo
         output.write_raw(commands, sys.stderr if as_json else sys.stdout)
 
 
-def print_remarks(report: "ScanReport") -> None:
-    """What goes to stderr, with or without --json."""
-    for notice in report.notices:
-        output.note(notice)
-    output.remarks(report.warnings, report.problems)
+def _print_cases(report: "ScanReport") -> None:
+    from antibody.reports import wording
+
+    for case in report.cases:
+        style: Style = "red" if case.came_back else "yellow" if case.unchecked else "dim"
+        note = f"  ({one_line(case.note, 70)})" if case.note else ""
+        output.say(f"{case.case}  ", Styled(wording.case_result(case), style), note)
+    if report.cases:
+        output.say()
 
 
-def print_patterns(report: "ScanReport") -> None:
+def _print_patterns(report: "ScanReport") -> None:
     quiet = [each for each in report.patterns if not each.hits and not each.errors]
     crowded = len(quiet) > _MOST_LISTED
     for pattern in report.patterns:
@@ -74,7 +106,7 @@ def print_patterns(report: "ScanReport") -> None:
         output.say(f"{len(quiet):,} patterns checked every trace and had no hits.\n")
 
 
-def print_headline(report: "ScanReport") -> None:
+def _print_headline(report: "ScanReport") -> None:
     from antibody.reports import wording
 
     if report.usage.calls or report.usage.cache_hits:
@@ -86,7 +118,6 @@ def print_headline(report: "ScanReport") -> None:
 
 def _print_pattern(pattern: "PatternReport", traces: int) -> None:
     from antibody.calibrate.advice import with_range
-    from antibody.core.text import one_line
     from antibody.reports import wording
 
     style: Style = "red" if pattern.gating else "yellow" if pattern.errors else "bold"

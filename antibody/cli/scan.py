@@ -66,7 +66,6 @@ def command(
     from antibody.core.spending import CallMode, Spending
     from antibody.scan.job import ScanRequest, scan
     from antibody.scan.merge import merge_shards
-    from antibody.scan.redaction import without_quotes
     from antibody.scan.selection import parse_shard
 
     if merge:
@@ -91,17 +90,8 @@ def command(
         with output.progress("Scanning") as progress:
             report = scan(options.open_workspace(workspace), request, spending, progress)
 
-    report = without_quotes(report) if no_quotes else report
-    reporting.publish(report, {"junit": junit, "sarif": sarif, "markdown": markdown}, as_json)
-    if as_json:
-        output.emit(report)
-    else:
-        reporting.print_patterns(report)
-    reporting.print_remarks(report)
-    if not as_json:
-        reporting.print_headline(report)
-    output.next_step(_next_step(report), as_json)
-    raise typer.Exit(report.exit_code)
+    files = {"junit": junit, "sarif": sarif, "markdown": markdown}
+    reporting.finish(report, files, _next_step, no_quotes=no_quotes, as_json=as_json)
 
 
 def _next_step(report: "ScanReport") -> str:

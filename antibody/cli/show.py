@@ -1,15 +1,13 @@
 """antibody show"""
 
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from antibody.cli import options, output
 from antibody.cli.output import Style, Styled
 from antibody.core.text import one_line
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
     from antibody.core.trace import Message
 
@@ -17,7 +15,7 @@ _ROLE_STYLES: dict[str, Style] = {"system": "dim", "user": "cyan", "assistant": 
 
 
 def command(
-    trace: Annotated[str, typer.Argument(metavar="TRACE", help="Its id, or the first digits.")],
+    trace: options.TraceId,
     as_json: options.Json = False,
     workspace: options.WorkspacePath = None,
 ) -> None:
@@ -47,9 +45,9 @@ def command(
     )
 
 
-def print_messages(messages: "Iterable[Message]") -> None:
+def print_messages(messages: "Iterable[Message]", tell: "Callable[..., None]" = output.say) -> None:
     for line, message in enumerate(messages, 1):
-        output.say("\n", Styled(f"{line} {message.role}", _ROLE_STYLES.get(message.role, "yellow")))
+        tell("\n", Styled(f"{line} {message.role}", _ROLE_STYLES.get(message.role, "yellow")))
         # Indented, so that nothing in a message can pass for a heading or for antibody's own words.
-        output.say("  " + message.content.replace("\n", "\n  "))
-    output.say()
+        tell("  " + message.content.replace("\n", "\n  "))
+    tell()

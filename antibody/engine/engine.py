@@ -34,11 +34,11 @@ class ScanSettings(Struct):
 
 @dataclass(frozen=True)
 class _Unbuildable:
-    cause: str
+    hindrance: str
     reach: Reach = Reach.WORKSPACE
 
     def check(self, subject: Subject, deadline: float | None = None) -> Outcome:
-        return unchecked(self.cause)
+        return unchecked(self.hindrance)
 
 
 class Engine:
@@ -123,6 +123,10 @@ class Engine:
                 yield oldest()
         while waiting:
             yield oldest()
+
+    def hindrance(self, index: int) -> str | None:
+        """Why a pattern cannot be checked on this machine, as far as is known without a call."""
+        return getattr(self._checkers[index], "hindrance", None)
 
     def close(self) -> None:
         self.context.close()

@@ -56,16 +56,17 @@ def sweep(
 def sweep_fresh(
     workspace: Workspace,
     patterns: Sequence[Pattern],
-    traces: Iterable[Trace],
+    traces: Iterable[Trace | Subject],
     *,
     spending: Spending | None = None,
     progress: Progress = no_progress,
 ) -> Sweep:
     """Check traces as they are given, whatever the store holds."""
     found = Sweep([PatternResult(pattern) for pattern in patterns])
+    subjects = (each if isinstance(each, Subject) else Subject(each) for each in traces)
     ids: dict[str, None] = {}
     with Engine(workspace, patterns, spending) as engine:
-        for subject, notable in engine.run(map(Subject, traces)):
+        for subject, notable in engine.run(subjects):
             ids[subject.trace.id] = None
             for index, outcome in notable.items():
                 found.results[index].add(subject.trace.ref, outcome)

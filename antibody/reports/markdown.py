@@ -22,6 +22,8 @@ def render(report: ScanReport) -> str:
         cells = (each.label, each.status, wording.tally(each), wording.change(each, report.traces))
         lines.append(f"| {' | '.join(escape(cell or '') for cell in cells)} |")
     lines.append("")
+    cases = sorted(report.cases, key=lambda case: (-case.came_back, -case.unchecked))
+    lines += _listed([f"Case {case.case} {wording.case_result(case)}" for case in cases])
     for each in sorted(report.patterns, key=lambda each: (not each.gating, not each.incomplete)):
         lines += _details(each)
     lines += _listed(report.notices + [f"Warning: {warning}" for warning in report.warnings])

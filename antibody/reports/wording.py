@@ -1,11 +1,20 @@
 """The sentences that every form of a report shares. They hold raw text: escape them."""
 
 from antibody.core.text import counted, one_line
-from antibody.scan.report import CAME_BACK, CLEAN, Cost, Gap, HitReport, PatternReport, ScanReport
+from antibody.scan.report import (
+    CAME_BACK,
+    CLEAN,
+    CaseReport,
+    Cost,
+    Gap,
+    HitReport,
+    PatternReport,
+    ScanReport,
+)
 
 
 def headline(report: ScanReport) -> str:
-    traces = counted(report.traces, "trace")
+    traces = counted(report.traces, "run" if report.cases else "trace")
     if report.exit_code == CAME_BACK:
         failing = [each for each in report.results if each.gating]
         hits = counted(sum(len(each.gating) for each in failing), "hit")
@@ -55,6 +64,12 @@ def explanation(pattern: PatternReport, hit: HitReport) -> str:
 
 def finding(pattern: PatternReport, hit: HitReport) -> str:
     return f"{evidence(hit)} {explanation(pattern, hit)}".rstrip()
+
+
+def case_result(case: CaseReport) -> str:
+    named = f" ({', '.join(case.patterns)})" if case.patterns else ""
+    gaps = f", {case.unchecked:,} unchecked" if case.unchecked else ""
+    return f"came back in {case.came_back:,} of {counted(case.runs, 'run')}{named}{gaps}"
 
 
 def gap_text(gap: Gap) -> str:

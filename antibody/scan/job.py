@@ -15,14 +15,12 @@ from antibody.core.trace import Trace
 from antibody.engine.patterns import load_patterns
 from antibody.engine.results import Sweep
 from antibody.engine.sweep import sweep, sweep_fresh
-from antibody.scan.report import Cost, ScanReport, Shard
+from antibody.scan.report import NO_ACTIVE_PATTERN, Cost, ScanReport, Shard
 from antibody.scan.reporting import build_report
 from antibody.scan.selection import Selection
 from antibody.workspace.registry import Patterns
 from antibody.workspace.scans import PatternCount, ScanSummary, recent_scans, save_scan
 from antibody.workspace.workspace import Workspace
-
-NO_ACTIVE_PATTERN = "There is no active pattern, so nothing was checked."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +52,7 @@ def scan(
     spending = spending or Spending()
     dry_run = spending.mode is CallMode.ESTIMATE
     registry = load_patterns(workspace)
-    patterns = chosen_patterns(registry, request.only)
+    patterns = registry.chosen(request.only)
     selection = Selection(request.sample, request.seed, request.shard)
     problems, warnings = list(registry.problems), list(registry.warnings)
 
@@ -99,17 +97,6 @@ def scan(
         if request.remember:
             _compare_and_save(workspace, report, patterns)
     return report
-
-
-def chosen_patterns(registry: Patterns, only: Sequence[str]) -> list[Pattern]:
-    named = [pattern for typed in only for pattern in registry.matching(typed)]
-    for pattern in named:
-        if not pattern.active:
-            raise AntibodyError(
-                f"{pattern.label} is {pattern.status}, so it does not run. "
-                f"To run it, set `status: calibrating` in {pattern.path}."
-            )
-    return [pattern for pattern in registry.active if not only or pattern in named]
 
 
 def _fresh(
@@ -180,3 +167,6 @@ def _compare_and_save(workspace: Workspace, report: ScanReport, patterns: list[P
         save_scan(workspace, ScanSummary(report.at, report.traces, counts))
     except OSError as error:
         report.warnings.append(f"This scan's counts were not saved: {error.strerror}.")
+
+
+chosen_patterns = Patterns.chosen

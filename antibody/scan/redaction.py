@@ -21,6 +21,7 @@ def without_quotes(report: ScanReport) -> ScanReport:
         report,
         results=[_redacted(each) for each in report.results],
         skipped_results=[_redacted(each) for each in report.skipped_results],
+        cases=[replace(case, note="") for case in report.cases],
         problems=[_place_only(each) for each in report.problems],
         warnings=[_place_only(each) for each in report.warnings],
     )

@@ -8,6 +8,7 @@ from antibody.core.pattern import Status
 from antibody.stats.intervals import Interval
 
 CLEAN, CAME_BACK, COULD_NOT_CHECK = 0, 1, 2
+NO_ACTIVE_PATTERN = "There is no active pattern, so nothing was checked."
 
 
 class HitReport(Struct, frozen=True, kw_only=True, gc=False):
@@ -76,6 +77,17 @@ class Shard(Struct, frozen=True):
     population: str = ""  # The same in every shard that was cut from the same traces.
 
 
+class CaseReport(Struct, frozen=True, kw_only=True, rename="camel"):
+    """How one case fared in a replay. The counts are of runs."""
+
+    case: str
+    note: str
+    runs: int
+    came_back: int
+    unchecked: int
+    patterns: list[str]  # The ids of those that came back.
+
+
 class ScanReport(Struct, kw_only=True, rename="camel"):
     at: str
     traces: int
@@ -90,6 +102,7 @@ class ScanReport(Struct, kw_only=True, rename="camel"):
     empty: str | None = None  # Says so, when there is no active pattern.
     estimate: Cost | None = None  # In a dry run, which checks nothing.
     shard: Shard | None = None
+    cases: list[CaseReport] = []  # In a replay, where `traces` counts the runs.
     exit_code: int = COULD_NOT_CHECK
 
     @property

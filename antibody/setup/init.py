@@ -39,13 +39,20 @@ def init(
         workspace.shared_dir(name)
     if not workspace.config.path.exists():
         workspace.config.update("version", WORKSPACE_FORMAT)
-    for name, line in _GIT_LINES.items():
-        if line not in (lines := _lines(root / name)):
-            _save(root / name, [*lines, line])
+    add_git_settings(root)
     if track_traces:
         workspace = _track_traces(workspace)
     workspace.folders.traces()
     return workspace, missing
+
+
+def missing_git_settings(root: Path) -> list[str]:
+    return [name for name, line in _GIT_LINES.items() if line not in _lines(root / name)]
+
+
+def add_git_settings(root: Path) -> None:
+    for name in missing_git_settings(root):
+        _save(root / name, [*_lines(root / name), _GIT_LINES[name]])
 
 
 def _is_a_project(folder: Path) -> bool:

@@ -3,7 +3,7 @@
 import codecs
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,8 @@ class Patterns:
     all: list[Pattern] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # The warnings about a shared id, each with the pattern that should take another.
+    clashes: dict[str, Pattern] = field(default_factory=dict)
 
     @property
     def active(self) -> list[Pattern]:
@@ -57,6 +59,17 @@ class Patterns:
                 f"There is no pattern {typed[:60]!r}. List them with `antibody patterns`."
             )
         return found
+
+    def chosen(self, only: Sequence[str]) -> list[Pattern]:
+        """The active patterns, or just those that `--only` names."""
+        named = [pattern for typed in only for pattern in self.matching(typed)]
+        for pattern in named:
+            if not pattern.active:
+                raise AntibodyError(
+                    f"{pattern.label} is {pattern.status}, so it does not run. "
+                    f"To run it, set `status: calibrating` in {pattern.path}."
+                )
+        return [pattern for pattern in self.active if not only or pattern in named]
 
     def one(self, typed: str) -> Pattern:
         first, *others = self.matching(typed)
@@ -147,6 +160,14 @@ class Registry:
                 write_atomic(path, mark + data)
         return updated
 
+    def renumber(self, pattern: Pattern) -> Pattern:
+        """Move a pattern to the next free id."""
+        renumbered = self.update(pattern, {"id": self.next_id()})
+        path = self.path_for(renumbered)
+        if pattern.path:
+            pattern.path.rename(path)
+        return replace(renumbered, path=path)
+
     def _entries(self) -> list[Path]:
         if not self.folder.exists():
             return []
@@ -183,6 +204,7 @@ def _check_ids(loaded: Patterns) -> None:
                 f"{first.path} and {pattern.path} both have the id {pattern.id}. "
                 "They keep separate results; `antibody doctor --fix` renumbers one."
             )
+            loaded.clashes[loaded.warnings[-1]] = pattern
         else:
             other = first if twin is pattern else twin
             loaded.problems.append(

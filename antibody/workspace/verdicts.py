@@ -13,12 +13,13 @@ from antibody.core.judgments import Judgments
 from antibody.core.text import slug, well_formed
 from antibody.core.verdict import Verdict
 from antibody.workspace.decoding import decode_text, sniff_encoding
-from antibody.workspace.files import append_line, file_name, folder_stamp
+from antibody.workspace.files import append_line, file_name, folder_stamp, locked, write_atomic
 from antibody.workspace.folders import Folders
 from antibody.workspace.git import reviewer_name, side_branch
 
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 _CONFLICT_MARKER = re.compile(r"<{7}|={7}|>{7}|\|{7}")
+_MARKER, _TORN = "a merge conflict marker", "not complete JSON"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class BadLine:
     path: Path
     line: int
     problem: str
+
+    @property
+    def is_debris(self) -> bool:
+        """Left by a crash or a merge, as opposed to a whole record with a mistake in it."""
+        return self.problem in (_MARKER, _TORN)
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.problem}, so the line was left out."
@@ -76,6 +82,22 @@ class VerdictLog:
             lines = b"\n".join(_encode(each) for each in verdicts if each.by == reviewer)
             append_line(_in_utf8(path), lines, self._folders.lock_file("verdicts"))
 
+    def clear_debris(self, path: Path) -> tuple[int, Path]:
+        """Move torn lines and conflict markers out of a file. Returns how many, and where to."""
+        aside = self._folders.local("recovered") / path.name
+        with locked(self._folders.lock_file("verdicts")):
+            debris = {
+                bad.line for bad in self.load().bad_lines if bad.path == path and bad.is_debris
+            }
+            lines = [
+                (n, line.rstrip("\r")) for n, line in enumerate(_lines(path), 1) if line.strip()
+            ]
+            if debris:
+                removed = "\n".join(line for number, line in lines if number in debris)
+                append_line(aside, removed.encode(), self._folders.lock_file("recovered"))
+                write_atomic(path, "".join(f"{line}\n" for n, line in lines if n not in debris))
+        return len(debris), aside
+
 
 def _name_part(name: str) -> str:
     part = slug(name, limit=200)
@@ -109,11 +131,11 @@ def _lines(path: Path) -> list[str]:
 
 def _parse(line: str) -> Verdict:
     if _CONFLICT_MARKER.match(line):
-        raise ValueError("a merge conflict marker")
+        raise ValueError(_MARKER)
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):
-        raise ValueError("not complete JSON") from None
+        raise ValueError(_TORN) from None
     if not isinstance(record, dict):
         raise ValueError("not a JSON object")
     verdict = msgspec.convert({"fm": None, **record, "note": record.get("note") or ""}, Verdict)

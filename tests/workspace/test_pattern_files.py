@@ -88,7 +88,7 @@ def test_an_edit_touches_only_its_own_lines(project):
         (BY_HAND.replace("owner: support", "status: retired"), "status: is given twice"),
         (BY_HAND.replace("owner: support", "owner: a: b"), "line 7: is not valid YAML"),
         (BY_HAND.replace("owner: support", "a: &a [1]\nb: *a"), "alias"),
-        (BY_HAND.replace("owner: support", "a: " + "[" * 50_000 + "]" * 50_000), "nested"),
+        (BY_HAND.replace("owner: support", "a: " + "[" * 40 + "]" * 40), "nested"),
         (BY_HAND.replace("owner: support", "<<<<<<< HEAD"), "conflict markers"),
         (BY_HAND + "x" * 1_100_000, "limits.pattern_file_mb"),
     ],

@@ -1,0 +1,13 @@
+"""One thing that is wrong."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["error", "warning"]
+    check: str
+    message: str
+    mend: Callable[[], str] | None = None  # Loses nothing, and returns what it did.

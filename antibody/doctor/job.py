@@ -1,0 +1,41 @@
+"""Running every check."""
+
+from dataclasses import dataclass
+
+from antibody.doctor import patterns, privacy, records
+from antibody.doctor.finding import Finding
+from antibody.engine.patterns import load_patterns
+from antibody.workspace.workspace import Workspace
+
+_CHECKS = (
+    patterns.check_files,
+    patterns.check_checkers,
+    patterns.check_calibration,
+    records.check_verdicts,
+    records.check_cases,
+    records.check_sources,
+    privacy.check_git,
+)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    findings: list[Finding]  # What is wrong now, errors first.
+    fixed: list[str]
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [each for each in self.findings if each.level == "error"]
+
+
+def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
+    findings = _examine(workspace)
+    fixed = [done for each in findings if fix and each.mend and (done := each.mend())]
+    # Look again rather than assume that a mend worked.
+    return Diagnosis(_examine(workspace) if fixed else findings, fixed)
+
+
+def _examine(workspace: Workspace) -> list[Finding]:
+    registry = load_patterns(workspace)
+    findings = [finding for check in _CHECKS for finding in check(workspace, registry)]
+    return sorted(findings, key=lambda each: each.level)

@@ -1,0 +1,86 @@
+"""Checks on the registry."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from antibody.calibrate import scores
+from antibody.calibrate.advice import Bar
+from antibody.core.outcome import Subject
+from antibody.core.pattern import Pattern
+from antibody.core.spending import CallMode, Spending
+from antibody.core.text import one_line
+from antibody.core.trace import ROLES, Message, new_trace
+from antibody.doctor.finding import Finding
+from antibody.engine.engine import Engine
+from antibody.workspace.registry import Patterns
+from antibody.workspace.workspace import Workspace
+
+
+def check_files(workspace: Workspace, registry: Patterns) -> Iterator[Finding]:
+    yield from (Finding("error", "patterns", problem) for problem in registry.problems)
+    by_uid: dict[str, Pattern] = {}
+    for pattern in registry.all:
+        if pattern.uid and (first := by_uid.setdefault(pattern.uid, pattern)) is not pattern:
+            yield Finding(
+                "error",
+                "duplicate-id",
+                f"{pattern.path} has the uid of {first.path}, so they share their verdicts. "
+                "Give the copy another uid.",
+            )
+    mends = {warning: partial(_renumber, workspace, p) for warning, p in registry.clashes.items()}
+    for warning in registry.warnings:
+        yield Finding(
+            "warning",
+            "duplicate-id" if warning in mends else "patterns",
+            warning,
+            mends.get(warning),
+        )
+
+
+def _renumber(workspace: Workspace, pattern: Pattern) -> str:
+    """Verdicts carry the uid, so they follow the pattern to its new id."""
+    renumbered = workspace.registry.renumber(pattern)
+    return f"{pattern.label} is now {renumbered.id}, in {renumbered.path}."
+
+
+def check_checkers(workspace: Workspace, registry: Patterns) -> Iterator[Finding]:
+    """Whether each can run here, and passes its `tests`. No model or service is called."""
+    patterns = [each for each in registry.all if each.status != "retired"]
+    with Engine(workspace, patterns, Spending(CallMode.CACHED)) as engine:
+        for index, pattern in enumerate(patterns):
+            if pattern.watching and (cause := engine.hindrance(index)):
+                yield Finding(
+                    "warning",
+                    "models",
+                    f"{pattern.label} is watching, but cannot run here. {cause}",
+                )
+            yield from _failed_tests(engine, index, pattern)
+
+
+def _failed_tests(engine: Engine, index: int, pattern: Pattern) -> Iterator[Finding]:
+    role = next((each for each in ROLES if each == pattern.checker.get("role")), "assistant")
+    for kind, snippets in (("hit", pattern.should_hit), ("pass", pattern.should_pass)):
+        for snippet in snippets:
+            outcome = engine.check_one(index, Subject(new_trace([Message(role, snippet)], "tests")))
+            place = f'{pattern.path}: tests.{kind}: "{one_line(snippet, 80)}"'
+            if outcome.unchecked and not outcome.hit:
+                yield Finding("warning", "tests", f"{place} was not run. {outcome.unchecked.cause}")
+            elif outcome.hit != (kind == "hit"):
+                did = "is a hit" if outcome.hit else "is not caught"
+                yield Finding("error", "tests", f"{place} {did}. Correct the checker, or the test.")
+
+
+def check_calibration(workspace: Workspace, registry: Patterns) -> Iterator[Finding]:
+    bar = Bar.of(workspace)
+    for pattern in registry.active:
+        yield from (
+            Finding("warning", "calibration", each) for each in scores.warnings(pattern, bar)
+        )
+        scored = pattern.calibration.get("checker")
+        if not pattern.watching and scored not in (None, pattern.checker_hash):
+            yield Finding(
+                "warning",
+                "calibration",
+                f"{pattern.label} has stale scores: its checker has changed since. "
+                f"Run `antibody calibrate --fm {pattern.id} --write`.",
+            )

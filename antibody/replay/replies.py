@@ -1,0 +1,57 @@
+"""Reading what an agent printed, and telling its new messages from those it was given."""
+
+import json
+
+from antibody.core.errors import AntibodyError
+from antibody.core.text import one_line, well_formed
+from antibody.core.trace import Message, trace_key
+from antibody.importers.messages import read_messages
+
+_MESSAGE_KEYS = {"role", "messages", "choices", "candidates"}
+_EMPTY = "The agent gave an empty reply. It must print text, or messages as JSON, on stdout."
+
+
+def new_messages(printed: str, opening: list[Message]) -> list[Message]:
+    """Raises AntibodyError if the agent said nothing that can be checked."""
+    messages = _messages(printed.strip())
+    # An agent may print the whole conversation, perhaps under a system prompt of its own.
+    request = trace_key(opening[-1:])
+    echoes = [index for index, each in enumerate(messages) if trace_key([each]) == request]
+    if echoes:
+        times_given = sum(trace_key([each]) == request for each in opening)
+        messages = messages[echoes[:times_given][-1] + 1 :]
+    if not any(each.role == "assistant" and each.content.strip() for each in messages):
+        raise AntibodyError(_EMPTY)
+    return messages
+
+
+def _messages(text: str) -> list[Message]:
+    value = _decoded(text)
+    if isinstance(value, str):
+        return [Message("assistant", well_formed(value))]
+    if value in (None, [], {}):
+        return []
+    if isinstance(value, dict) and value.get("error") and len(value) <= 2:
+        raise AntibodyError(f"The agent reported an error: {one_line(text)}")
+    try:
+        messages = read_messages(value)
+    except AntibodyError as error:
+        first = value[0] if isinstance(value, list) else value
+        if isinstance(first, dict) and _MESSAGE_KEYS & first.keys():
+            raise AntibodyError(f"The agent's messages cannot be read: {error}") from None
+        # Structured output is the reply. Its escapes are undone, or no rule would match them.
+        return [Message("assistant", well_formed(json.dumps(value, ensure_ascii=False)))]
+    return messages
+
+
+def _decoded(text: str) -> object:
+    """JSON, a JSON value a line, or else the text itself."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        try:
+            lines = [json.loads(line) for line in text.split("\n") if line.strip()]
+        except (ValueError, RecursionError):
+            return text
+        return lines if all(isinstance(each, dict) for each in lines) else text
+    return text if isinstance(value, int | float) else value
