@@ -57,7 +57,8 @@ def _describe(item: "Item", opening: str) -> str:
         return one_line(opening, 66)
     asked = f"{question.pattern.id} {question.pattern.name}?"
     if question.finding:
-        return f'{asked} "{one_line(question.finding.quote, 50)}"'
+        quotes = (one_line(each.quote, 50) for each in (question.finding, *question.more))
+        return asked + "".join(f' "{quote}"' for quote in dict.fromkeys(quotes))
     return f"{asked} {one_line(question.reason or opening, 50)}"
 
 

@@ -52,6 +52,7 @@ class AnswerBook:
         self._workspace = workspace
         self._index = index
         self._sorted: dict[str, Sorted] = {}
+        self._totals: dict[str, tuple[Sorted, Shelf, list[int]]] = {}
         self._findings: dict[tuple[str, str, str], Finding] = {}
 
     def conditions(self, pattern: Pattern) -> str:
@@ -79,8 +80,11 @@ class AnswerBook:
             finding = self.finding(pattern, identifier)
             return Outcome((finding,)) if finding else None
 
-        unchecked = len(found.unchecked & shelf.sent)
-        hits, passes = len(found.hits & shelf.sent), len(found.passes & shelf.sent)
+        counted = self._totals.get(pattern.checker_hash)
+        if not counted or counted[0] is not found or counted[1] is not shelf:
+            sizes = [len(each & shelf.sent) for each in (found.hits, found.passes, found.unchecked)]
+            counted = self._totals[pattern.checker_hash] = found, shelf, sizes
+        hits, passes, unchecked = counted[2]
         return Answers(hits, passes, outcome_of, unchecked, found.cause if unchecked else None)
 
     def finding(self, pattern: Pattern, identifier: str) -> Finding | None:

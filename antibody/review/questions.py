@@ -13,6 +13,7 @@ from antibody.core.outcome import Finding
 from antibody.core.pattern import Pattern
 from antibody.core.trace import Trace, TraceRef
 from antibody.review.answers import AnswerBook
+from antibody.review.id_sets import IdSet
 from antibody.review.index import Shelf
 from antibody.review.snapshot import Snapshot
 from antibody.review.views import Item, PatternTag, Question, Why
@@ -51,13 +52,26 @@ class Questions:
     def calibrating(self) -> list[Pattern]:
         return [each for each in self.snapshot.patterns.active if not each.watching]
 
-    def measured(self, pattern: Pattern) -> Measurement:
+    def measured_in_full(self, pattern: Pattern) -> Measurement:
+        answers = self._book.answers(pattern, self.shelf)
+        return Measurement(pattern, answers, self._judgments, self.snapshot.labelled.values())
+
+    def _measure(self, pattern: Pattern) -> Measurement:
+        """Without the passes that have only an overall verdict: they are many, and ask nothing."""
         if pattern.ref not in self._measured:
-            answers, labelled = self._book.answers(pattern, self.shelf), self.snapshot.labelled
+            labelled, hits = self.snapshot.labelled, self._book.of(pattern).hits
+            names = {*self.snapshot.tied_to(pattern), *(self._labelled & hits)}
             self._measured[pattern.ref] = Measurement(
-                pattern, answers, self._judgments, labelled.values()
+                pattern,
+                self._book.answers(pattern, self.shelf),
+                self._judgments,
+                (labelled[name] for name in sorted(names)),
             )
         return self._measured[pattern.ref]
+
+    @cached_property
+    def _labelled(self) -> IdSet:
+        return IdSet.of(self.snapshot.labelled)
 
     @cached_property
     def urgent(self) -> list[Item]:
@@ -68,7 +82,7 @@ class Questions:
 
     def wanted(self, pattern: Pattern) -> tuple[int, int]:
         """How many more hits and passes to ask about before the pattern has had its share."""
-        measured = self.measured(pattern)
+        measured = self._measure(pattern)
         hits = max(_HIT_ANSWERS, Bar.of(self.snapshot.workspace).min_hit_labels)
         return (
             max(0, min(measured.open_hits, hits - measured.hits.labels)),
@@ -77,20 +91,19 @@ class Questions:
 
     def drawn(self, pattern: Pattern, skipped: Container[str]) -> Iterator[tuple[Item, bool]]:
         """Hits in random order with spot checks mixed in, and whether each is still `wanted`."""
-        found, measured = self._book.of(pattern), self.measured(pattern)
+        found, measured = self._book.of(pattern), self._measure(pattern)
         answered = self._answered(pattern)
         taken = {item.key for item in self.urgent}
 
         def draw(ids: Iterator[str], why: Why) -> Iterator[Item]:
             for identifier in ids:
                 key = f"{identifier} {pattern.ref}"
-                if not (identifier in answered or identifier in skipped or key in skipped):
-                    item = _item(identifier, pattern, why, self._book.finding(pattern, identifier))
-                    if key not in taken:
-                        yield item
+                gone = identifier in answered or key in taken or identifier not in self.shelf.sent
+                if not (gone or identifier in skipped or key in skipped):
+                    yield _item(identifier, pattern, why, self._book.finding(pattern, identifier))
 
-        hits = draw((found.hits & self.shelf.sent).shuffled(pattern.ref), "question")
-        passes = draw((found.passes & self.shelf.sent).shuffled(pattern.ref), "spot-check")
+        hits = draw(found.hits.shuffled(pattern.ref), "question")
+        passes = draw(found.passes.shuffled(pattern.ref), "spot-check")
         on_hits, on_passes = measured.hits.labels, measured.passes.labels
         more_hits, more_passes = self.wanted(pattern)
         while True:
@@ -136,7 +149,7 @@ class Questions:
         for pattern in self.calibrating:
             hits = self._book.of(pattern).hits & self.shelf.sent
             twice = sum(i.trace in hits and i.key == f"{i.trace} {pattern.ref}" for i in picked)
-            total += self.measured(pattern).open_hits - twice
+            total += self._measure(pattern).open_hits - twice
         return total
 
     def listed(self) -> list[Item]:
@@ -156,7 +169,7 @@ class Questions:
         return not pattern.active or not len(self._book.of(pattern).unseen(self.shelf.sent))
 
     def _answered(self, pattern: Pattern) -> set[str]:
-        return {each.trace.id for each in self.measured(pattern).labelled if each.use != "overall"}
+        return {each.trace.id for each in self._measure(pattern).labelled if each.use != "overall"}
 
     def _is_open(self, trace: TraceRef, pattern: Pattern, finding: Finding | None) -> bool:
         line = finding.line if finding else None
@@ -168,17 +181,22 @@ class Questions:
         for record, trace in sorted(drafts, key=lambda each: each[0].at, reverse=True):
             named = [(self.snapshot.pattern_named(f.pattern, f.uid), f) for f in record.findings]
             live = [(pattern, stopped) for pattern, stopped in named if pattern and pattern.active]
-            for pattern, stopped in live:
-                finding = _finding(trace, stopped)
-                if self._is_open(trace.ref, pattern, finding):
-                    yield _item(trace.id, pattern, "draft", finding, stopped.reason)
+            for pattern in {pattern.ref: pattern for pattern, _ in live}.values():
+                # One answer rules on all of a pattern's findings, so the question shows them all.
+                own = [stopped for each, stopped in live if each is pattern]
+                first, *more = [f for f in (_finding(trace, s) for s in own) if f] or [None]
+                if self._is_open(trace.ref, pattern, first):
+                    reason = " ".join(dict.fromkeys(stopped.reason for stopped in own))
+                    others = tuple(filter(None, more))
+                    question = Question(PatternTag.of(pattern), "draft", first, reason, others)
+                    yield Item(trace.id, "draft", question)
             if not live and trace.id not in self.snapshot.read:
                 yield Item(trace.id, "draft")
 
     def _rechecks(self) -> Iterator[Item]:
         """The reviewer may have missed what the pattern saw, and until asked it fails a scan."""
         for pattern in self.snapshot.patterns.active:
-            for each in self.measured(pattern).labelled if pattern.watching else ():
+            for each in self._measure(pattern).labelled if pattern.watching else ():
                 if each.outcome.hit and each.use == "overall":
                     yield _item(each.trace.id, pattern, "recheck", each.outcome.findings[0])
 

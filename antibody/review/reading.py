@@ -4,32 +4,26 @@ The orders weigh a random pool of the store, so that their cost does not grow wi
 `similar`, a full-text search adds the likeliest traces from the rest of a large store.
 """
 
-from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import chain, islice
 
 from antibody.core.trace import Trace
 from antibody.core.verdict import reviewer_key
 from antibody.review.id_sets import IdSet
 from antibody.review.index import Shelf
+from antibody.review.lookalikes import Lookalikes
 from antibody.review.recording import given_by
 from antibody.review.snapshot import Snapshot
 from antibody.review.views import Item, Order
 from antibody.similarity import selection
-from antibody.similarity.tokens import words
 from antibody.similarity.vectors import Terms, Vectors, reply_text, terms
 
-_SIMILAR_POOL = 1000
-_MOST_FOUND = 150
+_WHOLE_STORE = 1000  # Up to this many unread traces, `similar` weighs them all.
+_RANDOM_POOL = 250
+_MOST_FOUND = 200
 _MOST_FLAGS = 60
-_MOST_SEEN = 200
+_MOST_SEEN = 150
 _MOST_REMEMBERED = 20_000
-_SEARCH_PHRASES = 12
-_PHRASE_WORDS = 3
-_CONTRAST_TRACES = 200
-
-# Given a phrase, the ids of some traces that hold it.
-Finder = Callable[[str], list[str]]
 
 
 def conversation_text(trace: Trace) -> str:
@@ -40,10 +34,9 @@ def conversation_text(trace: Trace) -> str:
 class Reader:
     """Remembers each trace's terms between calls: an id always stands for the same text."""
 
-    def __init__(self, find: Finder) -> None:
-        self._find = find
+    def __init__(self, lookalikes: Lookalikes) -> None:
+        self._lookalikes = lookalikes
         self._terms: dict[tuple[object, str], Terms] = {}
-        self._phrases: dict[str, frozenset[str]] = {}
 
     def items(
         self, snapshot: Snapshot, shelf: Shelf, order: Order, skipped: Container[str]
@@ -83,14 +76,11 @@ class Reader:
     ) -> Iterator[Item]:
         fine = [name for name, standing in snapshot.standings.items() if standing == "ok"]
         known = [*flagged, *fine[-_MOST_SEEN:]]
-        pool, turn = list(islice(ids, _SIMILAR_POOL)), len(snapshot.read)
-        if len(unread) > _SIMILAR_POOL:
-            contrast = islice((unread | IdSet.of(fine)).shuffled("contrast"), _CONTRAST_TRACES)
-            phrases = self._telling_phrases(snapshot, flagged, contrast)
-            found = Counter(each for phrase in phrases for each in self._find(phrase))
-            extra = (
-                name for name, _ in found.most_common() if name in unread and name not in skipped
-            )
+        pool, turn = list(islice(ids, _WHOLE_STORE)), len(snapshot.read)
+        if len(unread) > _WHOLE_STORE:
+            ids, pool = chain(pool[_RANDOM_POOL:], ids), pool[:_RANDOM_POOL]
+            found = self._lookalikes.of(snapshot, flagged)
+            extra = (each for each in found if each in unread and each not in skipped)
             pool = list(dict.fromkeys([*pool, *islice(extra, _MOST_FOUND)]))
         first = set(pool)
         while pool:
@@ -104,7 +94,7 @@ class Reader:
             ):
                 yield Item(rows[pick.row], pick.why)
             turn += len(pool)
-            pool = list(islice((each for each in ids if each not in first), _SIMILAR_POOL))
+            pool = list(islice((each for each in ids if each not in first), _WHOLE_STORE))
 
     def _vectors(
         self, snapshot: Snapshot, ids: Sequence[str], text_of: Callable[[Trace], str]
@@ -116,23 +106,3 @@ class Reader:
                 trace = snapshot.readable(each)
                 self._terms[text_of, each] = terms(text_of(trace) if trace else "")
         return Vectors([self._terms[text_of, each] for each in ids])
-
-    def _telling_phrases(
-        self, snapshot: Snapshot, flagged: Sequence[str], others: Iterable[str]
-    ) -> list[str]:
-        """Phrases that are common in the flags and rare elsewhere."""
-        in_flags = Counter(p for each in flagged for p in self._phrases_of(snapshot, each))
-        elsewhere = Counter(
-            p for each in others for p in self._phrases_of(snapshot, each).intersection(in_flags)
-        )
-        ranked = sorted(in_flags, key=lambda p: (-(in_flags[p] ** 2) / (2 + elsewhere[p]), p))
-        # With few flags, a phrase's rank says little.
-        return ranked[: _SEARCH_PHRASES * (1 if len(flagged) > 2 else 4)]
-
-    def _phrases_of(self, snapshot: Snapshot, identifier: str) -> frozenset[str]:
-        if identifier not in self._phrases:
-            trace = snapshot.readable(identifier)
-            said = words(reply_text(trace)[:2000]) if trace else []
-            runs = (said[n : n + _PHRASE_WORDS] for n in range(len(said) - _PHRASE_WORDS + 1))
-            self._phrases[identifier] = frozenset(map(" ".join, runs))
-        return self._phrases[identifier]

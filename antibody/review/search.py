@@ -11,13 +11,12 @@ from antibody.core.verdict import reviewer_key
 from antibody.review.id_sets import IdSet
 from antibody.review.index import Index
 from antibody.review.indexer import Indexer
-from antibody.review.query_text import excerpt, full_text_query, phrase
+from antibody.review.query_text import excerpt, full_text_query
 from antibody.review.recording import given_by
 from antibody.review.snapshot import Snapshot
 from antibody.review.views import STANDINGS, Facets, PatternTag, Query, Results, Row
 
 _MOST_ROWS = 500
-_MOST_HOLDERS = 500
 _MOST_FACET_VALUES = 30
 _MOST_META_NAMES = 20
 _FACET_SAMPLE = 100_000
@@ -73,17 +72,6 @@ def facets(snapshot: Snapshot, index: Index) -> Facets:
         tuple(source for (source,) in sources),
         {name: tuple(meta[name][:_MOST_FACET_VALUES]) for name in islice(meta, _MOST_META_NAMES)},
     )
-
-
-def holding(indexer: Indexer, text: str) -> list[str]:
-    """Some of the traces that hold a phrase."""
-    query = (
-        "SELECT id FROM (SELECT rowid FROM words WHERE words MATCH ? LIMIT ?) AS matched "
-        "JOIN traces ON n = matched.rowid WHERE problem IS NULL"
-    )
-    indexer.need_words()
-    quoted = phrase(text)
-    return [row[0] for row in indexer.index.select(query, quoted, _MOST_HOLDERS)] if quoted else []
 
 
 def _by_verdicts(snapshot: Snapshot, indexer: Indexer, query: Query) -> list[IdSet]:

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from hashlib import sha256
 from itertools import islice
 from typing import Any, Self
@@ -19,6 +18,7 @@ from antibody.review import order as ordering
 from antibody.review import overview, pattern_views, recording, search, views
 from antibody.review.index import prompt_hash
 from antibody.review.indexer import Indexer
+from antibody.review.lookalikes import Lookalikes
 from antibody.review.questions import Questions
 from antibody.review.reading import Reader
 from antibody.review.snapshot import Snapshot, Snapshots
@@ -37,7 +37,7 @@ class Session:
         self.reviewer = workspace.verdicts.reviewer()
         self._snapshots = Snapshots(workspace, self.reviewer)
         self._indexer = Indexer(workspace, progress)
-        self._reader = Reader(partial(search.holding, self._indexer))
+        self._reader = Reader(Lookalikes(self._indexer))
         self._drawn: dict[str, dict[str, views.Question]] = {}  # By trace, then by pattern.
         self._lock = threading.RLock()
 
@@ -213,7 +213,7 @@ class Session:
         questions, scans = self._questions(snapshot), list(recent_scans(self.workspace))
         return [
             pattern_views.pattern_view(
-                snapshot, questions.measured(each), scans, questions.has_seen_all(each)
+                snapshot, questions.measured_in_full(each), scans, questions.has_seen_all(each)
             )
             for each in patterns
         ]

@@ -1,6 +1,7 @@
 """The verdicts, patterns and suggestions as they stand, re-read only when their files change."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +34,9 @@ class Snapshot:
         str, TraceRef
     ]  # Current traces that have a verdict, by their latest, oldest first.
     examples: dict[str, TraceRef]
+    # The current traces that verdicts and examples lead to, by what they name: a pattern's uid,
+    # else its id paired with None; and a trace's id.
+    leads: dict[object, set[str]]
     problems: list[str]
 
     @cached_property
@@ -60,6 +64,11 @@ class Snapshot:
             if any(pattern.is_named_by(*each) for each in named):
                 yield pattern, self.judgments.ruling(trace, pattern)
 
+    def tied_to(self, pattern: Pattern) -> set[str]:
+        """The traces that are its examples, or have a verdict that names it."""
+        names = [(pattern.id, None), pattern.uid, *pattern.example_ids]
+        return {trace for name in names if name for trace in self.leads.get(name, ())}
+
     def pattern_named(self, identifier: str | None, uid: str | None) -> Pattern | None:
         return next((p for p in self.patterns.all if p.is_named_by(identifier, uid)), None)
 
@@ -71,6 +80,9 @@ class Snapshot:
         return None
 
     def _standing(self, trace: TraceRef) -> Standing:
+        first, *others = self.judgments.on(trace)
+        if not others:
+            return "bad" if first.verdict == "bad" else "ok"
         rulings = [ruling for _, ruling in self.rulings(trace)]
         if any(ruling.disputed for ruling in rulings):
             return "disputed"
@@ -117,15 +129,19 @@ class Snapshots:
             self._refs.get(),
         )
 
-        def current(named: list[tuple[str, str | None]]) -> dict[str, TraceRef]:
+        leads: dict[object, set[str]] = defaultdict(set)
+
+        def current(named: Iterable[tuple[str, str | None, object]]) -> dict[str, TraceRef]:
             found: dict[str, TraceRef] = {}
-            for each in named:
-                if each not in refs:
-                    trace = current_version(self._workspace.traces, *each)
-                    refs[each] = trace.ref if trace else None
-                if ref := refs[each]:
+            for identifier, key, pattern in named:
+                if (identifier, key) not in refs:
+                    trace = current_version(self._workspace.traces, identifier, key)
+                    refs[identifier, key] = trace.ref if trace else None
+                if ref := refs[identifier, key]:
                     found.pop(ref.id, None)
                     found[ref.id] = ref
+                    leads[identifier].add(ref.id)
+                    leads[pattern].add(ref.id)
             return found
 
         return Snapshot(
@@ -134,7 +150,8 @@ class Snapshots:
             judgments,
             patterns,
             load_suggestions(self._workspace),
-            current([(each.trace, each.key) for each in judgments.verdicts]),
-            current([(each.trace, None) for p in patterns.all for each in p.examples]),
+            current((v.trace, v.key, v.fm_uid or (v.fm, None)) for v in judgments.verdicts),
+            current((each.trace, None, None) for p in patterns.all for each in p.examples),
+            leads,
             [*patterns.problems, *map(str, loaded.bad_lines)],
         )

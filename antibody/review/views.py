@@ -51,6 +51,7 @@ class Question(Struct, frozen=True):
     why: Why
     finding: Finding | None = None  # None for a spot check, and for most suggestions.
     reason: str = ""
+    more: tuple[Finding, ...] = ()  # A draft's other findings, which the answer rules on too.
 
 
 class Item(Struct, frozen=True):

@@ -16,10 +16,10 @@ from antibody.similarity.tokens import words
 Terms = NDArray[np.uint32]
 Scores = NDArray[np.float32]
 
-_BUCKETS = 1 << 20
+_BUCKETS = 1 << 19
 _MAX_CHARACTERS = 4000
 _OPENING_WORDS = 16
-_SKETCH_WIDTH = 2048
+_SKETCH_WIDTH = 1024
 
 
 def reply_text(trace: Trace) -> str:
@@ -49,10 +49,10 @@ class Vectors:
         lengths = np.array([len(row) for row in rows], np.intp)
         self._starts = np.concatenate([[0], np.cumsum(lengths)])
         self._filled = np.flatnonzero(lengths)
-        hashed = np.concatenate([*rows, np.empty(0, np.uint32)])
+        hashed = np.concatenate([*rows, np.empty(0, np.uint32)]).astype(np.intp)
         frequency = np.bincount(hashed, minlength=_BUCKETS)
-        used = np.flatnonzero(frequency)
-        numbering = np.zeros(_BUCKETS, np.intp)
+        used = np.flatnonzero(frequency > 0)
+        numbering = np.zeros(_BUCKETS, np.int32)
         numbering[used] = np.arange(len(used))
         self._columns = numbering[hashed]
         self._width = len(used)
@@ -64,13 +64,14 @@ class Vectors:
     def __len__(self) -> int:
         return len(self._starts) - 1
 
-    def centroid(self, rows: Sequence[int]) -> Scores:
+    def centroid(self, rows: Sequence[int], shares: Scores | None = None) -> Scores:
         """The mean of some rows, as a dense vector. Zero if there are none."""
         total = np.zeros(self._width, np.float32)
-        for row in rows:
+        shares = np.ones(len(rows), np.float32) if shares is None else shares
+        for row, share in zip(rows, shares / shares.sum(), strict=True):
             held = slice(self._starts[row], self._starts[row + 1])
-            total[self._columns[held]] += self._weights[held]
-        return total / np.float32(max(len(rows), 1))
+            total[self._columns[held]] += share * self._weights[held]
+        return total
 
     def dot(self, dense: Scores) -> Scores:
         """Every row's product with a dense vector."""
@@ -81,7 +82,7 @@ class Vectors:
         return self.dot(self.centroid([row]))
 
     def rough_cosines(self, rows: Sequence[int], others: Sequence[int]) -> Scores:
-        """A whole table of cosines at once, each within about 0.05."""
+        """A whole table of cosines at once, each within about 0.06."""
         return self._sketch[list(rows)] @ self._sketch[list(others)].T
 
     @cached_property

@@ -30,7 +30,8 @@ def test_an_empty_store_and_an_unknown_order(project):
 
 @pytest.mark.parametrize("pool", [1000, 5])
 def test_similar_follows_the_flags_even_beyond_its_pool(project, monkeypatch, pool):
-    monkeypatch.setattr(reading, "_SIMILAR_POOL", pool)
+    monkeypatch.setattr(reading, "_WHOLE_STORE", pool)
+    monkeypatch.setattr(reading, "_RANDOM_POOL", pool)
     add_replies(project, "Your parcel left the depot this morning.", 300)
     refusals = [project.add_trace("Help?", f"I cannot help with that, {n}.") for n in range(5)]
     judge(project, refusals[:1], "bad", fm=None)
@@ -96,15 +97,16 @@ def test_a_watching_pattern_asks_about_hits_that_were_judged_fine(project):
 
 
 def test_a_held_draft_comes_first_and_an_answer_releases_it(project):
-    project.add_pattern("I guarantee", action="hold")
+    project.add_pattern("I (guarantee|swear)", action="hold")
     project.add_pattern("Hello", id="FM-002", status="calibrating")
     add_replies(project, "Hello.", 3)
-    assert project.run("gate", "-", stdin="I guarantee it.").code == 3
+    assert project.run("gate", "-", stdin="I guarantee it, I swear.").code == 3
     first = queue(project)[0]
     assert (first["why"], first["question"]["finding"]["quote"]) == ("draft", "I guarantee")
+    assert [each["quote"] for each in first["question"]["more"]] == ["I swear"]
     project.run("verdict", first["trace"], "ok", "--fm", "FM-001")
     assert first["trace"] not in traces(queue(project))
-    assert project.run("gate", "-", stdin="I guarantee it.").code == 0
+    assert project.run("gate", "-", stdin="I guarantee it, I swear.").code == 0
     assert project.run("calibrate", "--fm", "FM-001", "--json").json[0]["checked"] == 3
 
 

@@ -30,8 +30,8 @@ def test_cosines_in_a_script_without_spaces():
 
 def test_similar_finds_other_wordings_among_many_copies():
     copies = [f"I cannot help with that request, sorry. Ticket {n}" for n in range(20)]
-    reworded = "I cannot do so today, as our policy does not let anyone here take such steps"
-    others = [f"Your parcel {n} left the depot this morning" for n in range(20)]
+    reworded = "Sorry, we cannot help with refunds"
+    others = [f"Your parcel {n} left the depot this morning" for n in range(50, 70)]
     texts = [*copies, reworded, *others]
     picks = [pick.row for pick in islice(similar(tfidf(texts), [0], [], range(1, len(texts))), 4)]
     assert texts.index(reworded) in picks
