@@ -18,7 +18,7 @@ from antibody.checkers.service_reply import (
     WrongShapeError,
     spelling,
 )
-from antibody.core.errors import FieldError, not_one_of
+from antibody.core.errors import AntibodyError, FieldError, not_one_of
 from antibody.core.limits import MEGABYTE
 from antibody.core.outcome import PASSED, Finding, Obstacle, Outcome, Subject, Unchecked, unchecked
 from antibody.core.pattern import Pattern
@@ -59,8 +59,19 @@ class ServiceChecker:
     client: "ServiceClient"
     reach: Reach = Reach.NETWORK
 
+    @property
+    def hindrance(self) -> str | None:
+        """Why no call could be made from here. Touches no network."""
+        from antibody.checkers.service_client import find_endpoint
+
+        try:
+            find_endpoint(self.settings.name)
+        except AntibodyError as error:
+            return str(error)
+        return None
+
     def check(self, subject: Subject, deadline: float | None = None) -> Outcome:
-        from antibody.checkers.service_client import OutageError, find_endpoint, variable
+        from antibody.checkers.service_client import OutageError, find_endpoint
 
         name = self.settings.name
         replies = {
@@ -70,10 +81,10 @@ class ServiceChecker:
             return PASSED
         if self.context.spending.mode in (CallMode.CACHED, CallMode.ESTIMATE):
             return unchecked(f"This run does not call the {name} service.", Obstacle.NO_MODEL)
-        endpoint = find_endpoint(name)
-        if endpoint is None:
-            cause = f"The {name} service has no address. Set {variable(name, 'URL')}."
-            return unchecked(cause, Obstacle.NO_MODEL)
+        try:
+            endpoint = find_endpoint(name)
+        except AntibodyError as error:
+            return unchecked(str(error), Obstacle.NO_MODEL)
         payload = {
             "text": "\n\n".join(replies.values()),
             "messages": [

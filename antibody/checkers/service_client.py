@@ -43,11 +43,11 @@ def variable(name: str, suffix: str) -> str:
     return f"ANTIBODY_SERVICE_{name.upper().replace('-', '_')}_{suffix}"
 
 
-def find_endpoint(name: str) -> Endpoint | None:
+def find_endpoint(name: str) -> Endpoint:
     """Only the environment gives an address, so that a pull request cannot redirect drafts."""
     address = os.environ.get(variable(name, "URL"), "").strip()
     if not address:
-        return None
+        raise AntibodyError(f"The {name} service has no address. Set {variable(name, 'URL')}.")
     try:
         url = httpx2.URL(address)
     except (httpx2.InvalidURL, UnicodeError):

@@ -79,7 +79,7 @@ def _finish(gated: list["GatedFile"], then: str | None, as_json: bool) -> int:
         if status := submit(then, gated, keep_stdout=as_json):
             # Its own status could be 1 or 3, and would pass for a decision.
             raise AntibodyError(f"Approved, but the --then command failed with status {status}.")
-        output.next_step("nothing: it was approved, and the --then command has run.", as_json)
+        output.next_step("gate the next draft. This one was approved, and --then has run.", as_json)
         return 0
     if then:
         output.note("The --then command was not run.")

@@ -64,8 +64,8 @@ def advice_after(result: GateResult) -> str:
     hit = next((each for each in result.findings if each.kind == "hit"), None)
     if hit:
         return (
-            "correct the draft and gate it again. If a finding is wrong, say so in "
-            f"`antibody review`, or with `antibody verdict {hit.trace} ok --fm {hit.pattern}`."
+            f"correct the draft and gate it again. If all that {hit.pattern} found is wrong, say "
+            f"so in `antibody review`, or run `antibody verdict {hit.trace} ok --fm {hit.pattern}`."
         )
     if any(each.pattern for each in result.findings):
         return "gate it again once the check can run, or release it in `antibody review`."

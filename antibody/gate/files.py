@@ -19,6 +19,7 @@ STDIN = "-"
 _TEXT_SUFFIXES = frozenset({".txt", ".md", ".markdown"})
 _LOG_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".gz", ".zst"})
 _WORD_SUFFIXES = frozenset({".docx", ".docm", ".dotx"})
+_ENCODED_SUFFIXES = frozenset({".html", ".htm", ".eml"})
 _OPENS_AS_JSON = re.compile(r'[\s\[]*\{\s*"')
 _ZIP = b"PK\x03\x04"
 # Some of these decode as text, in which the words are encoded and no pattern would find them.
@@ -69,6 +70,10 @@ def drafts_in(name: str, content: bytes, workspace: Workspace, read_as: ReadAs |
     for mark, kind in _OTHER_FORMATS.items():
         if content.startswith(mark):
             raise AntibodyError(f"It is {kind}. Save it as .docx or as text.")
+    if read_as is None and suffix in _ENCODED_SUFFIXES:
+        raise AntibodyError(
+            "Its markup can hide words. Save it as .docx or text, or use --as text."
+        )
     if suffix in _WORD_SUFFIXES or content.startswith(_ZIP):
         from antibody.gate.docx import docx_text
 

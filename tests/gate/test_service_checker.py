@@ -191,3 +191,13 @@ def test_scan_uses_the_same_checker(project, service):
     assert project.run("scan").code == 1
     service.fault = "not_scored"
     assert project.run("scan").code == 2
+
+
+def test_doctor_names_a_missing_address(project, service):
+    add_service(project)
+
+    assert "no address" not in project.run("doctor", "--json").out
+    assert (
+        "no address"
+        in project.run("doctor", "--json", env={"ANTIBODY_SERVICE_FACTCHECK_URL": ""}).out
+    )
