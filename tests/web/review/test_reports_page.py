@@ -55,7 +55,7 @@ def test_a_rule_is_scored_as_you_type_and_saving_changes_only_it(page, project, 
     expect(page.get_by_role("button", name="Save rule")).to_be_disabled()
     page.get_by_label("Regular expression").fill("will refund")
     expect(page.locator('[data-score="Caught"]')).to_contain_text("4+3")
-    expect(page.locator("main mark")).to_have_text(["will refund"] * 4)
+    expect(page.locator(".card:has(.scores) mark")).to_have_text(["will refund"] * 4)
     assert path.read_text(encoding="utf-8") == before
 
     page.get_by_role("button", name="Save rule").click()
@@ -96,7 +96,7 @@ def test_every_view_is_accessible_and_fits(page, project, shop, serve, scheme, w
         "review": ".why",
         "browse?text=refund": "a.opens mark",
         "flags": ".flag",
-        "patterns": ".interval circle",
+        "patterns": ".interval",
         "pattern?ref=FM-001": ".scores",
         "disputes": ".sides",
         "progress": ".tile",

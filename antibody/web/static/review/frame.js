@@ -2,6 +2,7 @@
 
 import { fill, h } from "../shared/dom.js";
 import { onOverview, overview } from "./overview.js";
+import { changeDetector } from "./parts/latest.js";
 import { counted, number } from "./parts/words.js";
 import { address } from "./router.js";
 
@@ -17,7 +18,7 @@ const SECTIONS = [
 
 const STAGES = { reading: "Reading", checking: "Checking patterns", words: "Preparing search" };
 
-let shownProblems = "";
+const problemsChanged = changeDetector();
 const problems = h("div");
 const indexing = h("div");
 
@@ -26,21 +27,27 @@ export function startFrame() {
     const badge = h("span", { class: "badge", hidden: true });
     return { section, badge, link: h("a", { href: address(section.name) }, section.title, badge) };
   });
-  fill(document.getElementById("sections"), links.map(({ link }) => link));
+  fill(
+    document.getElementById("sections"),
+    links.map(({ link }) => link),
+  );
   fill(document.getElementById("health"), indexing, problems);
 
   addEventListener("navigated", ({ detail: name }) => {
     for (const { section, link } of links) {
       const current = [section.name, section.also].includes(name);
       link.ariaCurrent = current ? "page" : null;
-      if (current) document.title = `${section.title} · antibody`;
+      if (!current) continue;
+      document.title = `${section.title} · antibody`;
+      link.parentElement.scrollLeft = link.offsetLeft - innerWidth / 2;
     }
   });
   onOverview(() => {
     for (const { section, badge } of links) {
       const count = overview.tally?.[section.count];
       badge.hidden = !count;
-      if (count) Object.assign(badge, { textContent: number(count), title: counted(count, section.of) });
+      if (count)
+        Object.assign(badge, { textContent: number(count), title: counted(count, section.of) });
     }
     document.getElementById("reviewer").textContent = overview.me;
     showIndexing(overview.indexing);
@@ -67,9 +74,7 @@ function showIndexing(state) {
 }
 
 function showProblems(trouble, found) {
-  const latest = JSON.stringify([trouble, found]);
-  if (latest === shownProblems) return;
-  shownProblems = latest;
+  if (!problemsChanged([trouble, found])) return;
   fill(
     problems,
     trouble && h("p", { class: "notice bad small", role: "alert" }, trouble),
@@ -78,7 +83,11 @@ function showProblems(trouble, found) {
         "details",
         { class: "notice warn small" },
         h("summary", null, `${counted(found.length, "problem")} in the workspace`),
-        h("ul", { tabindex: 0 }, found.map((problem) => h("li", null, problem))),
+        h(
+          "ul",
+          { tabindex: 0 },
+          found.map((problem) => h("li", null, problem)),
+        ),
       ),
   );
 }

@@ -16,9 +16,10 @@ import { progressView } from "./views/progress.js";
 import { queueView } from "./views/queue.js";
 import { traceView } from "./views/trace.js";
 
-async function search() {
-  if (!document.getElementById("search")) await go("browse");
-  document.getElementById("search")?.select();
+function search() {
+  const box = document.getElementById("search");
+  if (box) box.select();
+  else go("browse");
 }
 
 bindKeys({ "/": search, "?": showHelp, u: undoLatest });

@@ -12,10 +12,21 @@ export function verdictsCard({ mine, teammates, withheld }, { onUndo, onShow }) 
   return h(
     "section",
     { class: "card stack verdicts", "aria-label": "Verdicts" },
-    mine.map((each) => verdictLine(each, "You", show(each), small("Undo", () => onUndo(each)))),
+    mine.map((each) =>
+      verdictLine(
+        each,
+        "You",
+        show(each),
+        small("Undo", () => onUndo(each)),
+      ),
+    ),
     teammates.map((each) => verdictLine(each, each.by, show(each))),
     withheld > 0 &&
-      h("p", { class: "muted small" }, `${counted(withheld, "verdict")} from teammates will show once yours is in.`),
+      h(
+        "p",
+        { class: "muted small" },
+        `${counted(withheld, "verdict")} from teammates will show once yours is in.`,
+      ),
   );
 }
 

@@ -5,6 +5,7 @@ import { fill, h } from "../../shared/dom.js";
 import { publishHeight } from "../frame.js";
 import { bindKeys, keyButton } from "../keys.js";
 import { onWorkspaceChange } from "../overview.js";
+import { changeDetector } from "../parts/latest.js";
 import { badge } from "../parts/layout.js";
 import { highlightSpan, selectedSpan } from "../reading/selection.js";
 import { drawTranscript, scrollToFocus } from "../reading/transcript.js";
@@ -32,15 +33,17 @@ export function openDesk(root, { reading, step, heading, moves, origin, signal }
   const panelSlot = h("div", { class: "panel-slot" });
   const verdicts = h("div", { class: "verdicts-slot" });
   const plainToggle = keyButton("As written", "r", togglePlain, "quiet small");
+  const hasChanged = changeDetector();
   let panel;
   let panelLife = new AbortController();
   signal.addEventListener("abort", () => panelLife.abort());
 
   function drawPaper(shown) {
-    const spans = [...shown.verdicts.mine, ...shown.verdicts.teammates].map((each) => each.span);
+    const { mine, teammates } = shown.verdicts;
+    const flags = [...mine, ...teammates].filter((each) => each.verdict === "bad" && each.span);
     const marks = [
       ...(shown.focus ? [{ ...shown.focus, kind: "evidence" }] : []),
-      ...spans.filter(Boolean).map((span) => ({ ...span, kind: "flagged" })),
+      ...flags.map(({ span }) => ({ ...span, kind: "flagged" })),
     ];
     fill(paper, drawTranscript(shown, marks, asWritten(), signal));
     plainToggle.ariaPressed = String(asWritten());
@@ -48,9 +51,8 @@ export function openDesk(root, { reading, step, heading, moves, origin, signal }
     drawVerdicts(shown.verdicts);
   }
 
-  let drawnVerdicts;
   function drawVerdicts(given) {
-    if (drawnVerdicts === (drawnVerdicts = JSON.stringify(given))) return;
+    if (!hasChanged(given)) return;
     const onUndo = async (verdict) => (await retract(verdict)) && reread(reading.focus, false);
     fill(verdicts, verdictsCard(given, { onUndo, onShow: reread }));
   }
@@ -82,12 +84,13 @@ export function openDesk(root, { reading, step, heading, moves, origin, signal }
     if (signal.aborted) return;
     const { note, span, pattern } = draftOf(reading.id);
     const named = answers ? question.pattern.ref : (verdict === "bad" && pattern) || null;
+    const isMeant = span && (verdict === "bad" || note.trim()); // People select text as they read.
     const request = {
       trace: reading.id,
       verdict,
       note: note.trim(),
       fm: named,
-      span: span && { line: span.line, start: span.start, end: span.end },
+      span: isMeant ? { line: span.line, start: span.start, end: span.end } : null,
       // A question's draw is random for its own pattern only.
       via: question && !answers ? "search" : step.why,
     };
@@ -110,7 +113,12 @@ export function openDesk(root, { reading, step, heading, moves, origin, signal }
   const bar = h(
     "div",
     { class: "desk-bar row apart" },
-    h("div", { class: "row small muted" }, heading, reading.draft && badge("Draft, not sent", "warn")),
+    h(
+      "div",
+      { class: "row small muted" },
+      heading,
+      reading.draft && badge("Draft, not sent", "warn"),
+    ),
     h(
       "div",
       { class: "row moves" },
@@ -133,7 +141,13 @@ export function openDesk(root, { reading, step, heading, moves, origin, signal }
   bindKeys(Object.fromEntries(Object.entries(keys).filter(([, action]) => action)), signal);
   document.addEventListener("selectionchange", onSelection, { signal });
   // `selectionchange` is queued, so a quick key can arrive before it.
-  addEventListener("keydown", () => getSelection().isCollapsed || onSelection(), { signal, capture: true });
+  addEventListener("keydown", () => getSelection().isCollapsed || onSelection(), {
+    signal,
+    capture: true,
+  });
   signal.addEventListener("abort", publishHeight(panelSlot, "--panel"));
-  onWorkspaceChange(async () => drawVerdicts(await get("/api/page/verdicts", { id: reading.id }, signal)), signal);
+  onWorkspaceChange(
+    async () => drawVerdicts(await get("/api/page/verdicts", { id: reading.id }, signal)),
+    signal,
+  );
 }

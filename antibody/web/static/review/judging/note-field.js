@@ -5,10 +5,15 @@ import { onWorkspaceChange, overview } from "../overview.js";
 
 const MOST_OFFERS = 5;
 
-export function noteField({ value, onChange, onEnter, onLeave, signal }) {
+export function noteField({ value, onChange, onEnter, signal }) {
   let offers = [];
   let active = -1;
-  const list = h("ul", { id: "earlier-notes", role: "listbox", "aria-label": "Earlier notes", hidden: true });
+  const list = h("ul", {
+    id: "earlier-notes",
+    role: "listbox",
+    "aria-label": "Earlier notes",
+    hidden: true,
+  });
   const input = h("textarea", {
     id: "note",
     rows: 2,
@@ -23,10 +28,7 @@ export function noteField({ value, onChange, onEnter, onLeave, signal }) {
       onChange(input.value);
       offer(matching(input.value));
     },
-    onblur: () => {
-      offer([]);
-      onLeave();
-    },
+    onblur: () => offer([]),
     onkeydown,
   });
   input.value = value;
@@ -47,7 +49,11 @@ export function noteField({ value, onChange, onEnter, onLeave, signal }) {
       take(note);
     };
     const selected = String(position === active);
-    return h("li", { id: `earlier-note-${position}`, role: "option", "aria-selected": selected, onmousedown }, note);
+    return h(
+      "li",
+      { id: `earlier-note-${position}`, role: "option", "aria-selected": selected, onmousedown },
+      note,
+    );
   }
 
   function take(note) {

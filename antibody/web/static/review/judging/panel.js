@@ -22,10 +22,6 @@ export function verdictPanel({ trace, question, judge, onSpan, signal }) {
     value: draftOf(trace).note,
     onChange: (text) => changeDraft(trace, { note: text }),
     onEnter: () => (flagging ? finishFlag(flagging) : leaveField()),
-    onLeave: () => {
-      // Pressing Flag with the mouse, or Tab to the patterns, takes the focus first.
-      setTimeout(() => element.contains(document.activeElement) || awaitNote(null));
-    },
     signal,
   });
   picker.addEventListener("keydown", (event) => {
@@ -74,7 +70,10 @@ export function verdictPanel({ trace, question, judge, onSpan, signal }) {
   const actions = {
     f: (event) => flag({ stay: event.shiftKey }),
     o: () => judge("ok", {}),
-    n: () => note.input.focus(),
+    n: () => {
+      awaitNote(null);
+      note.input.focus();
+    },
     ...(question && {
       a: () => judge("bad", { answers: true }),
       x: () => judge("ok", { answers: true }),
@@ -83,8 +82,6 @@ export function verdictPanel({ trace, question, judge, onSpan, signal }) {
   const buttons = question
     ? [keyButton("Yes", "a", actions.a, "bad"), keyButton("No", "x", actions.x, "ok")]
     : [keyButton("Flag", "f", actions.f, "bad"), keyButton("Fine", "o", actions.o, "ok")];
-  // Safari does not focus a button that is clicked, which would look like leaving the flag.
-  buttons[0].addEventListener("mousedown", (event) => flagging && event.preventDefault());
   const element = h(
     "section",
     { class: "card verdict-panel", "aria-label": "Your verdict" },
@@ -96,6 +93,13 @@ export function verdictPanel({ trace, question, judge, onSpan, signal }) {
     hint,
     question && keyButton("Flag something else", "f", actions.f, "quiet small other"),
   );
+  // A click must not take the focus: that would give up the flag, and move the button mid-click.
+  element.addEventListener("mousedown", (event) => {
+    if (event.target.closest("button")) event.preventDefault();
+  });
+  element.addEventListener("focusout", (event) => {
+    if (document.hasFocus() && !element.contains(event.relatedTarget)) awaitNote(null);
+  });
 
   awaitNote(null);
   attach(draftOf(trace).span);
@@ -112,8 +116,11 @@ function questionText({ pattern, finding, reason }) {
     { class: "question stack tight" },
     h("h2", null, "Does it have this mistake?"),
     h("p", null, link, " ", h("span", { class: "muted small" }, pattern.id)),
-    pattern.description && h("p", { class: "description small" }, clipped(pattern.description, 280)),
+    pattern.description &&
+      h("p", { class: "description small" }, clipped(pattern.description, 280)),
     // A rule's reason is its regular expression, which says less than the highlight does.
-    because && !because.startsWith("matched /") && h("p", { class: "muted small" }, clipped(because, 280)),
+    because &&
+      !because.startsWith("matched /") &&
+      h("p", { class: "muted small" }, clipped(because, 280)),
   );
 }

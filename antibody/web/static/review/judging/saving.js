@@ -72,7 +72,11 @@ export async function undoLatest() {
 /** Resolves to whether it worked. */
 export async function retract({ trace, at }) {
   if (writing) return false;
-  const forget = () => inTab.set("undo", inTab.get("undo", []).filter((done) => done.at !== at));
+  const forget = () =>
+    inTab.set(
+      "undo",
+      inTab.get("undo", []).filter((done) => done.at !== at),
+    );
   try {
     writing = post("/api/page/undo", { trace, at });
     showReceipt(h("span", null, h("strong", null, "Undone: "), `${verdictWords(await writing)}.`));

@@ -17,7 +17,14 @@ export function intervalBar(label, interval) {
     { class: "interval", "aria-hidden": "true" },
     svg("rect", { class: "track", y: 5, width: "100%", height: 4, rx: 2 }),
     interval && [
-      svg("rect", { class: "band", x: at(interval.low), y: 2, width: at(interval.high - interval.low), height: 10, rx: 5 }),
+      svg("rect", {
+        class: "band",
+        x: at(interval.low),
+        y: 2,
+        width: at(interval.high - interval.low),
+        height: 10,
+        rx: 5,
+      }),
       svg("circle", { cx: at(interval.value), cy: 7, r: 5 }),
     ],
   );
@@ -29,7 +36,12 @@ export function intervalBar(label, interval) {
 export function trendChart(allScans) {
   const scans = allScans.slice(-20);
   if (!scans.length) {
-    return h("div", { class: "row apart small" }, "Trend", h("span", { class: "muted" }, "no scan yet"));
+    return h(
+      "div",
+      { class: "row apart small" },
+      "Trend",
+      h("span", { class: "muted" }, "no scan yet"),
+    );
   }
   const shares = scans.map(({ hits, traces }) => hits / (traces || 1));
   const tallest = Math.max(...shares) || 1;
@@ -67,10 +79,21 @@ export function discoveryChart(discoveries, reviewed) {
     h("p", { class: "muted small end" }, `${counted(discoveries.length, "kind")} so far`),
     svg(
       "svg",
-      { class: "discovery", viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": label },
+      {
+        class: "discovery",
+        viewBox: "0 0 100 100",
+        preserveAspectRatio: "none",
+        role: "img",
+        "aria-label": label,
+      },
       svg("path", { class: "area", d: `${line}V100Z` }),
       svg("path", { class: "line", d: line }),
     ),
-    h("div", { class: "row apart muted small" }, h("span", null, "Start"), `${number(reviewed)} reviewed`),
+    h(
+      "div",
+      { class: "row apart muted small" },
+      h("span", null, "Start"),
+      `${number(reviewed)} reviewed`,
+    ),
   );
 }

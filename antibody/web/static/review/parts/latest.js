@@ -1,4 +1,14 @@
-// For fields that ask the server as you type.
+// Keeps what is on screen in step with the latest answer, and otherwise leaves it alone.
+
+/** Returns a test for whether a value differs from the one before. Redrawing loses the focus. */
+export function changeDetector() {
+  let last;
+  return (value) => {
+    const before = last;
+    last = JSON.stringify(value);
+    return last !== before;
+  };
+}
 
 /** Runs `work(signal)` once typing pauses, and abandons any earlier run. */
 export function latestOnly(work, onFailure, leaving, pauseMs = 150) {

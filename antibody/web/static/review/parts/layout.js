@@ -1,8 +1,9 @@
 // Pieces that many views share.
 
 import { h } from "../../shared/dom.js";
-import { verdictWords, when } from "./words.js";
+import { clipped, verdictWords, when } from "./words.js";
 
+const CONTEXT = 70;
 const STATUS_TONES = { watching: "ok", calibrating: "info", proposed: "warn", retired: "" };
 
 export function sheet(title, lead, ...content) {
@@ -40,6 +41,21 @@ export function options(choices, chosen = "") {
   const known = !chosen || choices.some(([value]) => value === chosen);
   return [...choices, ...(known ? [] : [[chosen, chosen]])].map(([value, label]) =>
     h("option", { value, selected: value === chosen }, label),
+  );
+}
+
+/** A hit among the words around it, which are cut at whole words where they run on. */
+export function inContext({ before, quote, after }) {
+  const lead =
+    before.length > CONTEXT ? `…${before.slice(-CONTEXT).replace(/^\S{0,15}\s/, "")}` : before;
+  const tail =
+    after.length > CONTEXT ? `${after.slice(0, CONTEXT).replace(/\s\S{0,15}$/, "")}…` : after;
+  return h(
+    "span",
+    { class: "excerpt", dir: "auto" },
+    lead,
+    h("mark", null, clipped(quote, 200)),
+    tail,
   );
 }
 

@@ -18,6 +18,10 @@ export function clipped(text, most) {
   return characters.length > most ? `${characters.slice(0, most).join("")}…` : text;
 }
 
+export function sentence(clause) {
+  return clause.charAt(0).toUpperCase() + clause.slice(1) + (/[.!?]$/.test(clause) ? "" : ".");
+}
+
 export function verdictWords({ verdict, fm }) {
   if (!fm) return verdict === "bad" ? "Flagged" : "Fine";
   return verdict === "bad" ? `Has ${fm}` : `Not ${fm}`;

@@ -59,5 +59,11 @@ function drawBody(message, source) {
       const piece = await source.message({ line, start });
       return [draw(piece), later(piece.end)];
     });
-  return h("div", { class: "body", dir: "auto" }, earlier(message.start), draw(message), later(message.end));
+  return h(
+    "div",
+    { class: "body", dir: "auto" },
+    earlier(message.start),
+    draw(message),
+    later(message.end),
+  );
 }

@@ -7,7 +7,7 @@ export function selectedSpan(container) {
   const selection = getSelection();
   if (selection.isCollapsed || !selection.rangeCount) return null;
   const range = selection.getRangeAt(0);
-  if (!range.intersectsNode(container)) return null;
+  if (!container.contains(selection.anchorNode)) return null; // As after Select All.
 
   const covered = new Range();
   let span = null;
@@ -53,5 +53,7 @@ function rawOffset(node, place, units) {
 }
 
 function screenOffset(node, place, offset) {
-  return Array.from(node.data).slice(0, Math.max(0, offset - place.start)).join("").length;
+  return Array.from(node.data)
+    .slice(0, Math.max(0, offset - place.start))
+    .join("").length;
 }

@@ -34,7 +34,11 @@ export function drawTranscript(reading, marks, plain, signal) {
   };
 
   const { stretch } = reading;
-  const attributes = { class: "transcript", "aria-label": "Conversation", "data-trace": reading.id };
+  const attributes = {
+    class: "transcript",
+    "aria-label": "Conversation",
+    "data-trace": reading.id,
+  };
   return h("section", attributes, earlier(stretch), turns(stretch), later(stretch));
 }
 
@@ -46,7 +50,8 @@ export function scrollToFocus(transcript, line) {
   if (!target) return;
   const { top } = target.getBoundingClientRect();
   if (top > innerHeight * 0.55) scrollTo(0, top - innerHeight * 0.35);
-  evidence?.closest(".scrolls") && evidence.scrollIntoView({ block: "nearest", inline: "nearest" });
+  if (evidence?.closest(".scrolls"))
+    evidence.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 function drawTurn(messages, source) {

@@ -2,7 +2,9 @@
 
 import { h } from "../../shared/dom.js";
 
-const OWN_TAGS = new Set("p em strong s code pre blockquote ul ol li hr table thead tbody tr th td".split(" "));
+const OWN_TAGS = new Set(
+  "p em strong s code pre blockquote ul ol li hr table thead tbody tr th td".split(" "),
+);
 const BLOCKS = new Set(["markdown", "plain", "json", "code-block", "code-label"]);
 
 /** Text node → {line, start, end, indivisible}. Offsets count code points. */
@@ -40,7 +42,9 @@ function drawLeaf([start, end, text], line, marks) {
 
   return cuts.slice(1).map((to, index) => {
     const from = cuts[index];
-    const node = new Text(inside.length ? characters.slice(from - start, to - start).join("") : text);
+    const node = new Text(
+      inside.length ? characters.slice(from - start, to - start).join("") : text,
+    );
     places.set(node, { line, start: from, end: to, indivisible });
     const mark = touching.find((each) => each.start < to && from < each.end);
     return mark ? h("mark", { class: mark.kind }, node) : node;

@@ -3,7 +3,7 @@
 import { get } from "../../shared/api.js";
 import { fill, h } from "../../shared/dom.js";
 import { onWorkspaceChange } from "../overview.js";
-import { latestOnly } from "../parts/latest.js";
+import { changeDetector, latestOnly } from "../parts/latest.js";
 import { badge, emptyState, field, notice, options, sheet } from "../parts/layout.js";
 import { bindListKeys, traceAddress, traceList, traceRow } from "../parts/trace-list.js";
 import { counted, number } from "../parts/words.js";
@@ -21,13 +21,13 @@ export async function browseView({ root, parameters, signal }) {
   const query = { ...parameters };
   const results = h("div", { class: "stack" });
   const filters = h("div", { class: "filters" });
-  let shown;
+  const hasChanged = changeDetector();
   const search = latestOnly(
     async (current) => {
       const found = await get("/api/page/search", { ...query, limit: PAGE }, current);
-      if (shown !== (shown = JSON.stringify([query, found]))) fill(results, drawResults(found, query));
+      if (hasChanged([query, found])) fill(results, drawResults(found, query));
     },
-    (error) => fill(results, notice((shown = error.message), "bad")),
+    (error) => hasChanged(error.message) && fill(results, notice(error.message, "bad")),
     signal,
   );
   const change = (changes) => {
@@ -50,7 +50,8 @@ export async function browseView({ root, parameters, signal }) {
   });
   const loadFilters = async () => {
     const facets = await get("/api/page/facets", {}, signal);
-    if (!filters.contains(document.activeElement)) fill(filters, drawFilters(facets, query, change));
+    if (!filters.contains(document.activeElement))
+      fill(filters, drawFilters(facets, query, change));
   };
   const refresh = () => Promise.all([search.now(), loadFilters()]);
 
@@ -64,9 +65,14 @@ export async function browseView({ root, parameters, signal }) {
 
 function drawFilters(facets, query, change) {
   const same = (values) => values.map((value) => [value, value]);
-  const choose = (label, name, choices, onchange = (event) => change({ [name]: event.target.value })) =>
-    field(label, h("select", { onchange }, options([["", "Any"], ...choices], query[name])));
-  const metaValues = () => h("datalist", { id: "meta-values" }, options(same(facets.meta[query.meta] ?? [])));
+  const choose = (
+    label,
+    name,
+    choices,
+    onchange = (event) => change({ [name]: event.target.value }),
+  ) => field(label, h("select", { onchange }, options([["", "Any"], ...choices], query[name])));
+  const metaValues = () =>
+    h("datalist", { id: "meta-values" }, options(same(facets.meta[query.meta] ?? [])));
   const value = h("input", {
     list: "meta-values",
     value: query.value,
@@ -80,9 +86,17 @@ function drawFilters(facets, query, change) {
     fill(suggestions, metaValues());
   };
   return [
-    choose("Verdict", "verdict", Object.entries(STANDINGS).map(([name, [label]]) => [name, label])),
+    choose(
+      "Verdict",
+      "verdict",
+      Object.entries(STANDINGS).map(([name, [label]]) => [name, label]),
+    ),
     choose("Reviewer", "reviewer", same(facets.reviewers)),
-    choose("Pattern", "pattern", facets.patterns.map(({ ref, id, name }) => [ref, `${id} ${name}`])),
+    choose(
+      "Pattern",
+      "pattern",
+      facets.patterns.map(({ ref, id, name }) => [ref, `${id} ${name}`]),
+    ),
     choose("Source", "source", same(facets.sources)),
     choose("Detail (meta)", "meta", same(Object.keys(facets.meta)), chooseMeta),
     field("Its value", value),
@@ -94,12 +108,17 @@ function drawResults({ total, rows, complete }, query) {
   const partial = !complete && notice("Indexing has not finished, so some may be missing.", "warn");
   if (!rows.length) return [partial, emptyState("Nothing matches", "Try fewer words or filters.")];
   const offset = Number(query.offset || 0);
-  const page = (label, to) => h("a", { class: "button", href: address("browse", { ...query, offset: to }) }, label);
-  const range = total > rows.length ? `${number(offset + 1)} to ${number(offset + rows.length)} of ` : "";
+  const page = (label, to) =>
+    h("a", { class: "button", href: address("browse", { ...query, offset: to }) }, label);
+  const range =
+    total > rows.length ? `${number(offset + 1)} to ${number(offset + rows.length)} of ` : "";
   return [
     partial,
     h("p", { class: "muted small", role: "status" }, range + counted(total, "conversation")),
-    traceList("Browse", rows.map((row) => drawRow(row, query))),
+    traceList(
+      "Browse",
+      rows.map((row) => drawRow(row, query)),
+    ),
     h(
       "div",
       { class: "row" },
@@ -118,9 +137,14 @@ function drawRow(row, { text, pattern }) {
       h("strong", { dir: "auto" }, marked(row.opening || row.trace, text)),
       row.standing !== "unreviewed" && badge(...STANDINGS[row.standing]),
     ),
-    h("p", { class: "excerpt", dir: "auto" }, marked(row.excerpt, text)),
+    row.excerpt !== row.opening &&
+      h("p", { class: "excerpt", dir: "auto" }, marked(row.excerpt, text)),
     row.note && h("p", { class: "written small" }, `Note: ${row.note}`),
-    h("p", { class: "muted small" }, `${row.source} · ${counted(row.messages, "message")}`),
+    h(
+      "p",
+      { class: "muted small" },
+      `${row.source.split(/[\\/]/).at(-1)} · ${counted(row.messages, "message")}`,
+    ),
   );
 }
 

@@ -1,8 +1,8 @@
 // What distilling made of some flags.
 
 import { h } from "../../shared/dom.js";
-import { badge, notice } from "../parts/layout.js";
-import { clipped, counted, number } from "../parts/words.js";
+import { badge, inContext, notice } from "../parts/layout.js";
+import { counted, number } from "../parts/words.js";
 import { address } from "../router.js";
 
 export function drawDistilled({ proposed, joined, notices, note }) {
@@ -23,17 +23,31 @@ function drawDraft(draft) {
   return h(
     "section",
     { class: "card stack" },
-    h("div", { class: "row" }, h("h2", null, patternLink(draft)), badge(`New ${draft.checker}`, "ok")),
+    h(
+      "div",
+      { class: "row" },
+      h("h2", null, patternLink(draft)),
+      badge(`New ${draft.checker}`, "ok"),
+    ),
     h("p", null, draft.why),
     draft.rule && h("pre", { class: "notice" }, draft.rule),
     backtest && h("p", { class: "small" }, backtestWords(backtest)),
-    backtest?.samples.slice(0, 3).map(sample),
+    backtest?.samples.slice(0, 3).map(inContext),
     draft.warnings.map((warning) => notice(warning, "warn")),
-    backtest && h("div", null, h("a", { class: "button primary", href: questions }, "Answer its questions")),
+    backtest &&
+      h("div", null, h("a", { class: "button primary", href: questions }, "Answer its questions")),
   );
 }
 
-function backtestWords({ flags, flags_caught: caught, fine, fine_hit: wrong, others, new_matches: found, unchecked }) {
+function backtestWords({
+  flags,
+  flags_caught: caught,
+  fine,
+  fine_hit: wrong,
+  others,
+  new_matches: found,
+  unchecked,
+}) {
   return [
     `It hits ${number(caught)} of ${counted(flags, "flag")}, ${number(wrong)} of ${number(fine)} marked fine, `,
     `and ${number(found)} of ${counted(others, "other conversation")}.`,
@@ -41,11 +55,10 @@ function backtestWords({ flags, flags_caught: caught, fine, fine_hit: wrong, oth
   ];
 }
 
-function sample({ before, quote, after }) {
-  return h("p", { class: "excerpt", dir: "auto" }, before, h("mark", null, clipped(quote, 200)), after);
-}
-
 function drawJoined(joined) {
   const missed = joined.missed > 0 && ` Its checker misses ${number(joined.missed)} of them.`;
-  return notice([`${counted(joined.traces.length, "flag")} joined `, patternLink(joined), ".", missed], "ok");
+  return notice(
+    [`${counted(joined.traces.length, "flag")} joined `, patternLink(joined), ".", missed],
+    "ok",
+  );
 }

@@ -10,7 +10,8 @@ import { address } from "../router.js";
 import { drawDistilled } from "./distilled.js";
 import { follow } from "./live.js";
 
-const LEAD = "Pick the flags that are about one mistake, and distill them into a pattern that looks for it.";
+const LEAD =
+  "Pick the flags that are about one mistake, and distill them into a pattern that looks for it.";
 
 export async function flagsView({ root, signal }) {
   const picked = new Set();
@@ -19,14 +20,27 @@ export async function flagsView({ root, signal }) {
   const outcome = h("div", { class: "stack", role: "status" });
   const list = h("div");
   const name = h("input", { placeholder: "promises-a-refund", oninput: update });
-  const some = h("button", { class: "primary", onclick: () => distill({ name: name.value.trim() || name.placeholder, traces: [...picked] }) });
+  const some = h("button", {
+    class: "primary",
+    onclick: () => distill({ name: name.value.trim() || name.placeholder, traces: [...picked] }),
+  });
   const all = h("button", { onclick: () => distill({}) }, "Group and distill all");
-  const controls = h("div", { class: "card distill-bar" }, field("Name of the mistake", name), some, all);
+  const controls = h(
+    "div",
+    { class: "card distill-bar" },
+    field("Name of the mistake", name),
+    some,
+    all,
+  );
 
   function update() {
-    const notes = flags.filter(({ verdict }) => picked.has(verdict.trace)).map(({ verdict }) => verdict.note);
+    const notes = flags
+      .filter(({ verdict }) => picked.has(verdict.trace))
+      .map(({ verdict }) => verdict.note);
     name.placeholder = nameFrom(notes);
-    some.textContent = picked.size ? `Distill ${counted(picked.size, "conversation")}` : "Distill the picked";
+    some.textContent = picked.size
+      ? `Distill ${counted(picked.size, "conversation")}`
+      : "Distill the picked";
     some.disabled = working || !picked.size || !(name.value.trim() || name.placeholder);
     all.disabled = working;
     for (const box of list.querySelectorAll("input")) box.checked = picked.has(box.value);
@@ -40,7 +54,11 @@ export async function flagsView({ root, signal }) {
   function row({ verdict, quote }) {
     const alike = verdict.note ? flags.filter((other) => other.verdict.note === verdict.note) : [];
     const onchange = (event) => pick([verdict.trace], event.target.checked);
-    const pickAlike = () => pick(alike.map((other) => other.verdict.trace), true);
+    const pickAlike = () =>
+      pick(
+        alike.map((other) => other.verdict.trace),
+        true,
+      );
     return h(
       "li",
       { class: "flag" },
@@ -54,9 +72,14 @@ export async function flagsView({ root, signal }) {
       h(
         "div",
         { class: "row small muted" },
-        alike.length > 1 && h("button", { class: "quiet small", onclick: pickAlike }, `Pick all ${alike.length}`),
+        alike.length > 1 &&
+          h("button", { class: "quiet small", onclick: pickAlike }, `Pick all ${alike.length}`),
         verdict.by,
-        h("a", { href: traceAddress(verdict.trace, { span: verdict.span, pattern: "none" }) }, "Open"),
+        h(
+          "a",
+          { href: traceAddress(verdict.trace, { span: verdict.span, pattern: "none" }) },
+          "Open",
+        ),
       ),
     );
   }
@@ -71,7 +94,11 @@ export async function flagsView({ root, signal }) {
       list,
       flags.length
         ? h("ul", { class: "list" }, flags.map(row))
-        : emptyState("No flags are waiting", "A flag stays here until a pattern takes it up.", review),
+        : emptyState(
+            "No flags are waiting",
+            "A flag stays here until a pattern takes it up.",
+            review,
+          ),
     );
     update();
   }

@@ -12,7 +12,11 @@ const PAGE = 100;
 export async function historyView({ root, parameters, signal }) {
   const offset = Number(parameters.offset ?? 0);
   const draw = (entries) => {
-    const older = h("a", { class: "button", href: address("history", { offset: offset + PAGE }) }, "Older");
+    const older = h(
+      "a",
+      { class: "button", href: address("history", { offset: offset + PAGE }) },
+      "Older",
+    );
     const content = entries.length
       ? [traceList("History", entries.map(row)), entries.length === PAGE && h("div", null, older)]
       : emptyState("No verdicts yet", "What you flag or mark fine will be listed here.");

@@ -2,13 +2,14 @@
 
 import { get } from "../../shared/api.js";
 import { onWorkspaceChange } from "../overview.js";
+import { changeDetector } from "../parts/latest.js";
 
 /** Calls `draw(data)` now, and again whenever the data is different. Resolves to a refresher. */
 export async function follow(path, parameters, draw, signal) {
-  let drawn;
+  const hasChanged = changeDetector();
   const refresh = async () => {
     const data = await get(`/api/page/${path}`, parameters, signal);
-    if (drawn !== (drawn = JSON.stringify(data))) draw(data);
+    if (hasChanged(data)) draw(data);
   };
   onWorkspaceChange(refresh, signal);
   await refresh();

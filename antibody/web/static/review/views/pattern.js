@@ -1,26 +1,39 @@
 // One pattern: how it does, what it still needs, where it goes wrong, and its checker.
 
 import { fill, h } from "../../shared/dom.js";
-import { card, command, notice, statusBadge } from "../parts/layout.js";
+import { card, command, inContext, notice, statusBadge } from "../parts/layout.js";
 import { bindListKeys, traceAddress, traceList, traceRow } from "../parts/trace-list.js";
-import { clipped, number } from "../parts/words.js";
+import { clipped, number, sentence } from "../parts/words.js";
 import { address } from "../router.js";
 import { follow } from "./live.js";
 import { hitWords, measures } from "./patterns.js";
 import { ruleEditor } from "./rule-editor.js";
 
-const TERMS = "Precision: how many of its hits are real. Recall: how many of the real mistakes it catches.";
+const MOST_MISSES = 100;
+const TERMS =
+  "Precision: how many of its hits are real. Recall: how many of the real mistakes it catches.";
 
 export async function patternView({ root, parameters: { ref }, signal }) {
   const [above, checker, below] = [1, 2, 3].map(() => h("div", { class: "stack" }));
   let editor;
-  const draw = (view) => {
-    const { pattern, report } = view;
+  const draw = ({ view, false_alarms: falseAlarms }) => {
+    const { report } = view;
+    const { counts } = report;
     fill(above, heading(view), scores(view), nextSteps(view));
     fill(
       below,
-      mistakes("False alarms", "It hit these, but a reviewer said no.", report.false_alarms, pattern),
-      mistakes("Misses", "A reviewer saw the mistake in these, but it did not.", report.misses, pattern),
+      mistakes(
+        "False alarms",
+        "It hit these, but a reviewer said no.",
+        counts.false_alarms,
+        falseAlarms.map((each) => falseAlarmRow(each, ref)),
+      ),
+      mistakes(
+        "Misses",
+        "A reviewer saw the mistake in these, but it did not.",
+        counts.missed,
+        report.misses.slice(0, MOST_MISSES).map((each) => missRow(each, ref)),
+      ),
     );
     // The editor outlives a refresh, so that nothing typed in it is lost.
     if (view.checker.type !== "rule") fill(checker, otherChecker(view));
@@ -62,20 +75,40 @@ function nextSteps({ pattern, report, promotion, path }) {
   const ready = report.suggestion.status === "watching";
   const answer = h(
     "a",
-    { class: `button ${ready ? "" : "primary"}`, href: address("review", { pattern: pattern.ref }) },
+    {
+      class: `button ${ready ? "" : "primary"}`,
+      href: address("review", { pattern: pattern.ref }),
+    },
     "Answer its questions",
   );
   const edit = promotion && [
     h("p", null, "Change this line of ", command(path), " and commit it:"),
-    h("pre", { class: "diff" }, h("del", null, `- ${promotion[0]}`), h("ins", null, `+ ${promotion[1]}`)),
+    h(
+      "pre",
+      { class: "diff" },
+      h("del", null, `- ${promotion[0]}`),
+      h("ins", null, `+ ${promotion[1]}`),
+    ),
   ];
   return card(
     promotion ? (ready ? "Ready to promote" : "Before promotion") : "What it needs",
-    h("p", null, report.suggestion.why),
-    report.needs.length > 0 && h("ul", { class: "needs" }, report.needs.map((need) => h("li", null, need))),
+    h("p", null, sentence(report.suggestion.why)),
+    report.needs.length > 0 &&
+      h(
+        "ul",
+        { class: "needs" },
+        report.needs.map((need) => h("li", null, need)),
+      ),
     ready && edit,
     pattern.status === "calibrating" && h("div", null, answer),
-    !ready && edit && h("details", null, h("summary", null, "Promote it anyway"), h("div", { class: "stack tight" }, edit)),
+    !ready &&
+      edit &&
+      h(
+        "details",
+        null,
+        h("summary", null, "Promote it anyway"),
+        h("div", { class: "stack tight" }, edit),
+      ),
   );
 }
 
@@ -91,16 +124,27 @@ function otherChecker({ checker, judge_prompt: prompt }) {
   );
 }
 
-function mistakes(title, lead, found, pattern) {
-  const row = ({ trace, note, finding }) =>
-    traceRow(
-      traceAddress(trace, { span: finding, pattern: pattern.ref }),
-      h("p", { class: "excerpt", dir: "auto" }, finding ? `“${clipped(finding.quote, 240)}”` : trace),
-      note && h("p", { class: "written small" }, `Note: ${note}`),
-    );
+function mistakes(title, lead, count, rows) {
   return card(
-    `${title} (${number(found.length)})`,
-    h("p", { class: "muted" }, found.length ? lead : "None among the verdicts so far."),
-    found.length > 0 && traceList(title, found.map(row)),
+    `${title} (${number(count)})`,
+    h("p", { class: "muted" }, count ? lead : "None among the verdicts so far."),
+    rows.length > 0 && traceList(title, rows),
+    rows.length < count && h("p", { class: "muted small" }, `These are the first ${rows.length}.`),
   );
+}
+
+function falseAlarmRow({ mistake: { trace, note, finding }, before, after }, pattern) {
+  const quote = finding ? inContext({ before, quote: finding.quote, after }) : trace;
+  return traceRow(traceAddress(trace, { span: finding, pattern }), quote, noteLine(note));
+}
+
+/** The checker found nothing here, so nothing is highlighted as its evidence. */
+function missRow({ trace, note, finding }, pattern) {
+  const quote = h("p", { class: "excerpt", dir: "auto" }, clipped(finding?.quote ?? trace, 300));
+  const span = finding && { line: finding.line, start: finding.start };
+  return traceRow(traceAddress(trace, { span, pattern }), quote, noteLine(note));
+}
+
+function noteLine(note) {
+  return note && h("p", { class: "written small" }, `Note: ${note}`);
 }

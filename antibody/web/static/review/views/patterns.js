@@ -4,7 +4,7 @@ import { fill, h } from "../../shared/dom.js";
 import { intervalBar, trendChart } from "../parts/charts.js";
 import { emptyState, sheet, statusBadge } from "../parts/layout.js";
 import { bindListKeys } from "../parts/trace-list.js";
-import { counted, number } from "../parts/words.js";
+import { counted, number, sentence } from "../parts/words.js";
 import { address } from "../router.js";
 import { follow } from "./live.js";
 
@@ -25,7 +25,11 @@ export async function patternsView({ root, signal }) {
 export function hitWords({ report, complete }) {
   const hits = `${counted(report.hits, "hit")} in ${number(report.checked)} checked`;
   const unchecked = report.unchecked && `${number(report.unchecked)} could not be checked`;
-  const parts = [report.checked ? hits : "Nothing checked", unchecked, !complete && "still checking"];
+  const parts = [
+    report.checked ? hits : "Nothing checked",
+    unchecked,
+    !complete && "still checking",
+  ];
   return parts.filter(Boolean).join(", ");
 }
 
@@ -50,7 +54,7 @@ function row(view) {
       h("div", { class: "headline" }, h("strong", null, pattern.name), statusBadge(pattern.status)),
       h("p", { class: "muted small" }, `${pattern.id} · ${view.checker.type} · ${hitWords(view)}`),
       measures(view),
-      h("p", { class: "small" }, report.needs[0] ?? report.suggestion.why),
+      h("p", { class: "small" }, report.needs[0] ?? sentence(report.suggestion.why)),
     ),
   );
 }

@@ -12,9 +12,16 @@ export async function progressView({ root, signal }) {
 }
 
 function draw(tally) {
-  const share = tally.reviewed ? `${percent(tally.flagged / tally.reviewed)} of those reviewed` : "";
+  const share = tally.reviewed
+    ? `${percent(tally.flagged / tally.reviewed)} of those reviewed`
+    : "";
   const tiles = [
-    tile(tally.reviewed, "reviewed", `of ${number(tally.traces)}; ${number(tally.reviewed_by_me)} by you`, address("history")),
+    tile(
+      tally.reviewed,
+      "reviewed",
+      `of ${number(tally.traces)}; ${number(tally.reviewed_by_me)} by you`,
+      address("history"),
+    ),
     tile(tally.flagged, "flagged", share, address("browse", { verdict: "bad" })),
     tile(tally.undistilled, "new flags", "not yet in a pattern", address("flags")),
     tile(tally.questions, "questions", "waiting for a yes or no", address("review")),

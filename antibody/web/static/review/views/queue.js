@@ -31,6 +31,7 @@ export async function queueView({ root, parameters, signal }) {
 
   /** The old desk dies first, so that no key can judge a conversation that is not on screen. */
   async function show(position) {
+    if (signal.aborted) return undefined;
     life.abort();
     life = new AbortController();
     trail.moveTo(position);
@@ -87,13 +88,21 @@ export async function queueView({ root, parameters, signal }) {
     const onward = pattern ? address("pattern", { ref: pattern }) : address("flags");
     const back = previous();
     const actions = hasTraces && [
-      h("a", { class: "button primary", href: onward }, pattern ? "See how it did" : "See the flags"),
-      skipped > 0 && h("button", { onclick: bringBack }, `Bring back ${counted(skipped, "skipped one")}`),
+      h(
+        "a",
+        { class: "button primary", href: onward },
+        pattern ? "See how it did" : "See the flags",
+      ),
+      skipped > 0 &&
+        h("button", { onclick: bringBack }, `Bring back ${counted(skipped, "skipped one")}`),
       back && keyButton("Previous", "k", back, "quiet"),
     ];
     fill(root, emptyState(...endWords(hasTraces, indexing, pattern), actions));
     if (back) bindKeys({ k: back }, life.signal);
-    onWorkspaceChange(async () => (await askQueue()).item || !hasTraces ? moveBy(0) : null, life.signal);
+    onWorkspaceChange(
+      async () => ((await askQueue()).item || !hasTraces ? moveBy(0) : null),
+      life.signal,
+    );
   }
 
   await show(trail.position);
@@ -112,5 +121,8 @@ function endWords(hasTraces, indexing, pattern) {
   }
   if (indexing) return ["Still reading the workspace", "More will appear here in a moment."];
   if (pattern) return ["No more questions for this pattern", "New hits will bring new ones."];
-  return ["You are all caught up", "New conversations and questions will appear here by themselves."];
+  return [
+    "You are all caught up",
+    "New conversations and questions will appear here by themselves.",
+  ];
 }

@@ -4,12 +4,15 @@ import { post } from "../../shared/api.js";
 import { fill, h } from "../../shared/dom.js";
 import { poll } from "../overview.js";
 import { latestOnly } from "../parts/latest.js";
-import { badge, card, field, notice, options } from "../parts/layout.js";
+import { badge, card, field, inContext, notice, options } from "../parts/layout.js";
 import { traceAddress, traceList, traceRow } from "../parts/trace-list.js";
-import { clipped, counted, number } from "../parts/words.js";
+import { counted, number } from "../parts/words.js";
 import { inTab } from "../storage.js";
 
-const ROLES = [["", "Any message"], ...["assistant", "user", "tool", "system"].map((role) => [role, role])];
+const ROLES = [
+  ["", "Any message"],
+  ...["assistant", "user", "tool", "system"].map((role) => [role, role]),
+];
 const LABELS = { bad: ["Real", "bad"], ok: ["False alarm", "warn"] };
 const SCORES = [
   ["Hits", (report) => report.hits, 0],
@@ -22,7 +25,12 @@ const SCORES = [
 export function ruleEditor(view, signal) {
   const { ref } = view.pattern;
   let saved = settingsOf(view.checker);
-  const expression = h("textarea", { class: "expression", rows: 2, spellcheck: "false", oninput: edited });
+  const expression = h("textarea", {
+    class: "expression",
+    rows: 2,
+    spellcheck: "false",
+    oninput: edited,
+  });
   const role = h("select", { onchange: edited }, options(ROLES));
   const flags = h("input", { class: "expression", size: 5, spellcheck: "false", oninput: edited });
   const saveButton = h("button", { class: "primary", onclick: saveRule }, "Save rule");
@@ -38,14 +46,19 @@ export function ruleEditor(view, signal) {
     async (current) => {
       const tried = await post("/api/page/preview", request(), current);
       saveButton.disabled = !isEdited() || Boolean(tried.error);
-      fill(results, tried.error ? notice(tried.error, "bad") : drawPreview(tried, ref)).ariaBusy = "false";
+      fill(results, tried.error ? notice(tried.error, "bad") : drawPreview(tried, ref)).ariaBusy =
+        "false";
     },
     (error) => (fill(results, notice(error.message, "bad")).ariaBusy = "false"),
     signal,
   );
 
   function load(settings) {
-    [expression.value, role.value, flags.value] = [settings.pattern, settings.role ?? "", settings.flags];
+    [expression.value, role.value, flags.value] = [
+      settings.pattern,
+      settings.role ?? "",
+      settings.flags,
+    ];
     edited();
   }
 
@@ -78,7 +91,20 @@ export function ruleEditor(view, signal) {
   const element = card(
     "Rule",
     field("Regular expression", expression),
-    h("div", { class: "row bottom" }, field("Looks at", role), field("Flags", flags), saveButton, revert),
+    h(
+      "div",
+      { class: "row bottom" },
+      field("Looks at", role),
+      field("Flags", flags),
+      saveButton,
+      revert,
+    ),
+    view.pattern.status === "watching" &&
+      h(
+        "p",
+        { class: "muted small" },
+        "This pattern is watching, so a saved edit changes what fails a build.",
+      ),
     status,
     results,
   );
@@ -92,7 +118,11 @@ function settingsOf({ pattern, role, flags }) {
 function drawPreview({ before, after, matches, sampled, traces }, ref) {
   const scope = sampled < traces ? `a sample of ${number(sampled)} of ` : "all ";
   return [
-    h("div", { class: "scores" }, SCORES.map((each) => score(each, before, after))),
+    h(
+      "div",
+      { class: "scores" },
+      SCORES.map((each) => score(each, before, after)),
+    ),
     after.unchecked_cause && notice(`Could not check: ${after.unchecked_cause}`, "warn"),
     h(
       "p",
@@ -100,7 +130,11 @@ function drawPreview({ before, after, matches, sampled, traces }, ref) {
       `Tried on ${scope}${counted(traces, "conversation")}. `,
       "A rule written with these verdicts in view will do less well on new ones.",
     ),
-    matches.length > 0 && traceList("Matches", matches.map((match) => matchRow(match, ref))),
+    matches.length > 0 &&
+      traceList(
+        "Matches",
+        matches.map((match) => matchRow(match, ref)),
+      ),
   ];
 }
 
@@ -108,19 +142,19 @@ function score([label, read, betterWhen], before, after) {
   const change = before ? read(after) - read(before) : 0;
   if (label === "Unchecked" && !read(after)) return null;
   const tone = betterWhen && (change * betterWhen > 0 ? "ok" : "bad");
-  const difference = change !== 0 && badge(`${change > 0 ? "+" : "−"}${number(Math.abs(change))}`, tone || "");
+  const difference =
+    change !== 0 && badge(`${change > 0 ? "+" : "−"}${number(Math.abs(change))}`, tone || "");
   const figure = h("span", { class: "row" }, h("strong", null, number(read(after))), difference);
   return h("div", { "data-score": label }, h("span", { class: "muted small" }, label), figure);
 }
 
 function matchRow({ trace, finding, before, after, label }, ref) {
-  const quote = h("mark", null, clipped(finding.quote, 200));
   return traceRow(
     traceAddress(trace, { span: finding, pattern: ref }),
     h(
       "div",
       { class: "headline" },
-      h("span", { class: "excerpt", dir: "auto" }, before, quote, after),
+      inContext({ before, quote: finding.quote, after }),
       label && badge(...LABELS[label]),
     ),
   );

@@ -20,7 +20,10 @@ export async function traceView({ root, parameters, signal }) {
     },
   };
   const heading = list
-    ? [h("a", { href: list.back }, `← ${list.title}`), `${list.position + 1} of ${list.addresses.length}`]
+    ? [
+        h("a", { href: list.back }, `← ${list.title}`),
+        `${list.position + 1} of ${list.addresses.length}`,
+      ]
     : h("a", { href: address("review") }, "← Back to reviewing");
   const step = { trace: reading.id, why: "search", question: reading.question };
   openDesk(root, { reading, step, heading, moves, origin: { address: location.hash }, signal });
