@@ -55,6 +55,7 @@ class Judge:
         self._system = system_prompt(pattern)
         settings = self._models.settings
         self._model: str = pattern.checker.get("model") or settings.judge
+        self.hindrance = self._models.unusable(self._model)
         self._max_tokens = settings.reply_limit(self._model, _REPLY_TOKENS, share=1 / 8)
         taken = self._max_tokens + estimate_tokens(self._system) + _FRAME_TOKENS
         self._room = settings.context_of(self._model) - taken

@@ -19,7 +19,6 @@ from antibody.core.trace import Trace
 from antibody.engine.engine import Engine
 from antibody.engine.patterns import load_patterns
 from antibody.llm.settings import ModelSettings
-from antibody.scan.job import chosen_patterns
 from antibody.workspace.files import write_atomic
 from antibody.workspace.workspace import Workspace
 
@@ -91,7 +90,7 @@ def task_id(pattern: Pattern, trace: Trace) -> str:
 def _judges(workspace: Workspace, only: Sequence[str]) -> list[Pattern]:
     patterns = load_patterns(workspace)
     patterns.require_valid()
-    chosen = chosen_patterns(patterns, only)
+    chosen = patterns.chosen(only)
     judges = [each for each in chosen if each.checker_type == "judge"]
     if only and not judges:
         raise AntibodyError(
