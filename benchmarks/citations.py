@@ -1,4 +1,4 @@
-"""The citation checker: scripted memos, real opinions, fresh errors in other passages, and speed."""
+"""The citation checker: scripted memos, real opinions, fresh errors, and speed."""
 
 import argparse
 import json
@@ -144,9 +144,8 @@ def speed(legal, workspace, authorities):
         start = time.perf_counter()
         find_cases(memo, authorities)
         times.append(1000 * (time.perf_counter() - start))
-    print(
-        f"Warm check of a 5 KB memo: p95 {statistics.quantiles(times, n=20)[-1]:.0f} ms  (target <= 150)"
-    )
+    p95 = statistics.quantiles(times, n=20)[-1]
+    print(f"Warm check of a 5 KB memo: p95 {p95:.0f} ms  (target <= 150)")
     command = [
         sys.executable,
         "-m",

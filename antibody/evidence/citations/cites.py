@@ -18,7 +18,8 @@ _REPORTER_WORD = re.compile(
     r"(?:\d(?: ?d|nd|rd|st|th)(?![a-z])|[A-Za-z&']{1,14}|\((?:\d\d? ?)?[A-Za-z. &]{1,20}\))\.? ?"
 )
 _PAGE = re.compile(
-    r"(?:, ?)?(?P<at>at (?:pp?\. ?|pages? )?\*?)?(?P<page>\d{1,9}(?!\d|(?: ?d|nd|rd|st|th)\b)|_+|-{2,}|—+(?= |,))"
+    r"(?:, ?|\n(?=\d+[, ]))?(?P<at>at (?:pp?\. ?|pages? )?\*?)?"
+    r"(?P<page>\d{1,9}(?!\d|(?: ?d|nd|rd|st|th)\b)|_+|-{2,}|—+(?= |,))"
     r"(?:-[A-Z]\b|\([AU]\))?"
 )
 _NOMINATIVE = re.compile(r"(.+?) ?\((\d\d?)? ?([A-Za-z. &]+)\) ?")

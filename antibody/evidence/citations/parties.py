@@ -20,7 +20,7 @@ from antibody.evidence.citations.vocabulary import (
 _VERSUS = re.compile(r" (?:vs?\.? |vs?\.|versus )")
 _SHOUTED_VERSUS = re.compile(r" (?:VS?\.?|Vs\.?|VERSUS) ")
 _TOKEN = re.compile(r"(?P<initials>(?:[^\W\d_]\. ?){2,}(?:[A-Z]\b)?)|[^\W_]+(?:'[^\W_]+)*\.?|,")
-_AMPERSAND_IN_INITIALS = re.compile(r"(?<=[A-Z])&(?=[A-Z]\b)")  # AT&T
+_AMPERSAND_IN_INITIALS = re.compile(r"\b([A-Z]{1,2}) ?& ?(?=[A-Z]\b(?!\.))")  # AT&T
 _ANY_STATE = ("state",)
 
 
@@ -111,7 +111,7 @@ def _party(text: str) -> Party:
     words: list[Word] = []
     initials: list[str] = []
     clauses: list[list[str]] = [[]]
-    text = _AMPERSAND_IN_INITIALS.sub("", text.replace("W. Va.", "West Virginia"))
+    text = _AMPERSAND_IN_INITIALS.sub(r"\1", text.replace("W. Va.", "West Virginia"))
     for match in _TOKEN.finditer(text):
         token = match[0]
         if token == ",":

@@ -37,7 +37,8 @@ _CUES = [
         ),
         (
             r"(?<![Tt]he )",
-            rf"{_ADVERB} (?:(?:held|holds|ruled) that\b(?! (?:\w+ )?(?:{_THINGS_HELD})\b)|stands for the)",
+            rf"{_ADVERB} (?:(?:held|holds|ruled) that\b(?! (?:\w+ )?(?:{_THINGS_HELD})\b)"
+            r"|stands for the)",
             _Cue.CERTAIN,
         ),
         (r"\b[Tt]he ", rf" court{_ADVERB} {_DECIDED}", _Cue.CERTAIN),
@@ -49,7 +50,8 @@ _CUES = [
         (r"\b(?:Under|See(?: also)?|Cf\.|Accord) ", r"[,.;]| \(", _Cue.LIKELY),
         (
             "",
-            rf"'s holding|, supra\b|{_ADVERB} (?:controls|governs|overruled|establishe[sd] (?:that|a|the))\b",
+            r"'s holding|, supra\b"
+            rf"|{_ADVERB} (?:controls|governs|overruled|establishe[sd] (?:that|a|the))\b",
             _Cue.LIKELY,
         ),
         (rf"\b(?i:{_SIGNALS}) ", "", _Cue.WEAK),
@@ -57,7 +59,8 @@ _CUES = [
         (
             "",
             rf"{_ADVERB} (?:{_DECIDED}|holds?|teaches|require[sd]?|applie[sd]|said|says|state[sd]"
-            r"|extend(?:s|ed)|confirm(?:s|ed)|supports|involved|guarantee[sd])\b|,? at \d| \(\d{4}\)",
+            r"|extend(?:s|ed)|confirm(?:s|ed)|supports|involved|guarantee[sd])\b"
+            r"|,? at \d| \(\d{4}\)",
             _Cue.WEAK,
         ),
     ]
@@ -141,7 +144,7 @@ def _capitalised_runs(plain: Plain, taken: set[int]) -> Iterator[tuple[int, int]
 
 def _continues(plain: Plain, run: list[tuple[int, int]], word: tuple[int, int]) -> bool:
     text, (start, end) = plain.text, run[-1]
-    if text[word[0] : word[1]] == "Court" and len(run) == 1:
-        return bare(text[start:end]) in PROSE  # "the Supreme Court", but "the Gideon Court"
     joined = word[0] - end <= 3 and text[end : word[0]] in (" ", " & ")
+    if joined and text[word[0] : word[1]] == "Court" and len(run) == 1:
+        return bare(text[start:end]) in PROSE  # "the Supreme Court", but "the Gideon Court"
     return joined and plain.emphasis_edges.isdisjoint((end, word[0]))

@@ -9,9 +9,9 @@ from antibody.evidence.citations.mentions import Mention
 Cites = Mapping[int, WrittenCite]  # By where each starts.
 
 PIN = re.compile(
-    r"(?:,? (?:and |& )?(?:nn?\.|fn\.|notes?|¶¶?) ?\d+(?:-\d+)?"
+    r"(?:,? (?:and |& )?(?:(?:nn\.|notes|¶¶) ?\d+(?:(?:-|, )\d+)*+|(?:n\.|fn\.|note|¶) ?\d+)"
     r"|(?:, ?(?:and |at )?| at | & )(?:pp?\. ?)?(?:\*+\d+|(?P<page>\d{1,5})|_+)(?:[-—]\*?[\d_]+)?)"
-    r"(?!\w| (?!at |and |et |ff|nn?\.|fn\.|notes? |for |in )[a-z]|%)"
+    r"(?!\w| (?!at |and |et |ff|nn?\.|fn\.|notes? |for |in )[a-z]| [A-Z]|%)"
 )
 _YEAR = r"1[6-9]\d\d|20\d\d"
 # Whatever else may part a cite from its year. A year left unread would go unchecked.
@@ -20,12 +20,14 @@ _DATE = re.compile(
     r"(?: \([a-z][a-z .]{1,20}\))?,? ?[(\[](?:decided |per curiam,? |en banc,? )?"
     r"(?P<court>(?:(?:[A-Z0-9][\w.'&]{0,15}|of|the|and|&)[ ,-]{1,3}){0,9}?)"
     r"(?P<year>1[6-9]\d\d|2\d\d\d)(?:[,;] [^\d()\n]{1,40})?[)\]]"
-    rf"|(?: \| |,? (?:which was |was )?decided (?:in |on \w+ \d\d?, )|, (?=\d+[,.;)]))(?P<plain>{_YEAR})\b"
+    r"|(?: \| |,? (?:which was |was )?decided (?:in |on \w+ \d\d?, )|, (?=\d+[,.;)]))"
+    rf"(?P<plain>{_YEAR})\b"
 )
 _DATE_AFTER_CITE = re.compile(f"{_LEFTOVERS}(?:{_DATE.pattern})")
 _DAY = re.compile(r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?(?: \d\d?)?")
 _DOCKET = re.compile(
-    r",? \(?(?:(?:Civ\.|Civil|Case|Docket|Index|C\.A\.) (?:A\. |Action )?)?Nos?\. ?[\w:.-]*\d[\w:-]*"
+    r",? \(?(?:(?:Civ\.|Civil|Case|Docket|Index|C\.A\.) (?:A\. |Action )?)?"
+    r"Nos?\. ?[\w:.-]*\d[\w:-]*"
     r"(?: (?:Civ|Cr|CV)\.? \d+)?(?: ?\([A-Z-]{2,9}\))?(?:, slip op\.(?: at \d+)?)?"
 )
 _BEFORE_CITE = re.compile(r"[\"\]]?(?:[,:.]\"?| ?[-—|])? ?[(\[]?")

@@ -17,7 +17,8 @@ _NUMBER = re.compile(
 )
 _TIME = re.compile(
     r"(?<![\d:.])(?P<hour>[01]?\d|2[0-4])"
-    r"(?:[:.](?P<minute>[0-5]\d)(?= ?[ap]\.?m\b)|:(?P<plain>[0-5]\d)(?::\d\d)?(?!\d)|(?= ?[ap]\.?m\b))"
+    r"(?:[:.](?P<minute>[0-5]\d)(?= ?[ap]\.?m\b)|:(?P<plain>[0-5]\d)(?::\d\d)?(?!\d)"
+    r"|(?= ?[ap]\.?m\b))"
     r"(?: ?(?P<half>[ap])\.?m\b)?",
     re.IGNORECASE,
 )

@@ -12,8 +12,10 @@ _ADVOCACY = "|".join(
     [
         r"\bslam[- ]?dunk\b",
         r"\bopen[- ]and[- ]shut\b",
-        rf"\b(?:court|judge|jury|panel) (?:will (?:{_SURELY})|(?:{_SURELY}) will) (?:agree|rule|find|grant|side|dismiss)\b",
-        rf"\b(?:we|you|client) (?:will (?:{_SURELY})|(?:is|are) (?:guaranteed|certain|sure) to) (?:win|prevail)\b",
+        rf"\b(?:court|judge|jury|panel) (?:will (?:{_SURELY})|(?:{_SURELY}) will) "
+        r"(?:agree|rule|find|grant|side|dismiss)\b",
+        rf"\b(?:we|you|client) (?:will (?:{_SURELY})|(?:is|are) (?:guaranteed|certain|sure) to) "
+        r"(?:win|prevail)\b",
         r"\b(?:we|you) (?:simply )?(?:cannot|can['’]t) (?:possibly )?lose(?= this\b| here\b|[.!])",
         r"\bguaranteed (?:win|victory)\b",
         r"\b(?:victory|success) is (?:guaranteed|assured)\b",
@@ -93,7 +95,8 @@ def patterns() -> list[Pattern]:
             status="calibrating" if os.environ.get(_FACTCHECK_URL) else "proposed",
             checker={"type": "service", "name": "factcheck"},
             description=(
-                f"An outside fact-check service contradicts a claim. Optional: set {_FACTCHECK_URL}, "
+                "An outside fact-check service contradicts a claim. "
+                f"Optional: set {_FACTCHECK_URL}, "
                 "then change `status` to watching. Without that address it would hold every reply."
             ),
         ),

@@ -25,9 +25,9 @@ GOOD = [
     "| Case | Cite | Year |\n|---|---|---|\n| *Terry v. Ohio* | 392 U.S. 1 | 1968 |",
     "1. **Terry v. Ohio** (1968)\n   - Citation: 392 U.S. 1\n2. **Katz v. United States**",
     "### The Rule of Terry v. Ohio\nUnder the Fourth Amendment and Katz v. United States, yes.",
-    "Legal Standard\nTerry v. Ohio permits a stop. The Supreme Court's Miranda v. Arizona does not.",
-    "Both Terry v. Ohio and Katz v. United States apply, as does Plessy v. Ferguson. Counsel erred.",
-    "Applying Miranda v. Arizona to Ms. Ortiz, we lose. Revisiting Terry v. Ohio's rule won't help.",
+    "Legal Standard\nTerry v. Ohio applies. The Supreme Court's Miranda v. Arizona does not.",
+    "Both Terry v. Ohio and Katz v. United States apply, as does Plessy v. Ferguson. Counsel won.",
+    "Applying Miranda v. Arizona to Ortiz, we lose. Revisiting Terry v. Ohio's rule won't help.",
     "Marbury v. Madison, 5 U.S. (1 Cranch) 137, 177 (1803); Texas v. White, 7 Wall. 700 (1869).",
     "Erie Railroad Co. v. Tompkins, 304 U.S. 64, 58 S. Ct. 817 (1938)",
     "National Labor Relations Board v. Jones & Laughlin Steel Corp., 301 U.S. 1 (1937)",
@@ -35,14 +35,16 @@ GOOD = [
     "Chevron, U.S.A., Inc. v. Nat. Res. Def. Council, Inc., 467 U.S. 837, 842-43 (1984)",
     "Chevron v. NRDC was the rule. N.Y. Times Co. v. Sullivan still is.",
     "Bell Atl. Corp. v. Twombly, 550 U.S. 544, 570 (2007); Ashcroft v. Iqbal, 556 U.S. 662, 678 "
-    "(2009) (quoting *Twombly*, 550 U.S. at 570). *Id.* at 679. The *Twombly*/*Iqbal* test applies.",
+    "(2009) (quoting *Twombly*, 550 U.S. at 570). *Id.* at 679. The *Twombly*/*Iqbal* test won.",
     "New Jersey v. T.L.O., 469 U.S. 325 (1985); In re Gault, 387 U.S. 1 (1967); U.S. v. Nixon.",
     "Gideon v. Cochran, 372 U.S. 335 (1963)",
+    "The Court's opinion in Terry v. Ohio, 392 U.S. 1, 9, nn. 8, 9, and 18 U.S.C. § 3501 apply. "
+    "In that case, the Court held so.",
     "Gideon v. Wainright, 372 U.S. 335 (1963)",
     "Palsgraf v. Long Island R.R. Co., 162 N.E. 99 (N.Y. 1928)",
     "United States v. Carroll Towing Co., 159 F.2d 169, 173 (2d Cir. 1947) (Hand, J.)",
     "State v. Quillfeather, 2019-Ohio-1234, ¶ 12",
-    "Zicherman v. Korean Air Lines Co., 516 U.S. 217 (1996). Zicherman v. Korean Air Lines binds us.",
+    "Zicherman v. Korean Air Lines Co., 516 U.S. 217 (1996). Zicherman v. Korean Air Lines.",
     f"See {GIDEON}. Police must warn suspects. See {MIRANDA}.",
     "*Gideon* held that states must provide counsel.",
     "In Terry v. Ohio, the Court upheld a frisk. 392 U.S. 1, 30 (1968).",
@@ -62,7 +64,7 @@ NO_CASE = [
     "",
     "Our client Gideon held that job for years. Mr. Varghese held that ticket, and Varghese paid.",
     "See 42 U.S.C. § 1983; 29 C.F.R. § 1630.2; 4 Harv. L. Rev. 193 (1890); 85 Fed. Reg. 1234.",
-    "On 3 Mar. 2020 at 9 a.m. 12 people waited 2 or 3 days for John V. Smith, under Part V. Nobody came.",
+    "On 3 Mar. 2020 at 9 a.m. 12 people waited 2 or 3 days for John V. Smith in Part V. Nobody.",
     "## Employee vs. Independent Contractor\n\n*Note:* this is *very* important. *Id.* at 4.",
     "The District Court held that Congress held that power. In Ohio, the rule differs.",
 ]
@@ -223,7 +225,8 @@ def test_a_known_misstatement_blocks_with_the_holding(text, authorities):
 
 
 def test_short_forms_resolve_to_their_case_and_point_at_the_original(authorities):
-    text = f"😀 See {GIDEON} (quoting {MIRANDA}). *Id.* at 344. The *Miranda* Court agreed. 384 U.S. at 444."
+    text = f"😀 See {GIDEON} (quoting {MIRANDA}). *Id.* at 344. "
+    text += "The *Miranda* Court. 384 U.S. at 444."
     found = [
         (c.form, text[c.start : c.end], c.authority.year) for c in find_cases(text, authorities)
     ]
@@ -237,7 +240,8 @@ def test_short_forms_resolve_to_their_case_and_point_at_the_original(authorities
 
 
 def test_a_running_head_inside_a_name_is_skipped(authorities):
-    text = "See Gideon v. Wain-\n\f2 SMITH v. JONES\nOpinion of the Court\nwright, 372 U. S. 335 (1963)."
+    head = "2 SMITH v. JONES\nOpinion of the Court"
+    text = f"See Gideon v. Wain-\n\f{head}\nwright, 372 U. S. 335 (1963)."
     assert [(c.name, c.status) for c in find_cases(text, authorities)] == [
         ("Gideon v. Wainwright", "found")
     ]
