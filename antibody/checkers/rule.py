@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
+from unicodedata import is_normalized, normalize
 
 import regex
 
@@ -12,7 +13,7 @@ from antibody.core.errors import FieldError, not_one_of
 from antibody.core.limits import over_limit
 from antibody.core.outcome import PASSED, Finding, Outcome, Subject, Unchecked, unchecked
 from antibody.core.pattern import Pattern
-from antibody.core.trace import ROLES
+from antibody.core.trace import ROLES, Message
 
 FIELDS = ("pattern", "role", "flags")
 
@@ -82,8 +83,8 @@ class Rule:
             if self.role and message.role != self.role:
                 continue
             try:
-                for match in self._matches(message.content, subject.every_finding, deadline):
-                    findings.append(self._finding(line, message.role, match))
+                for start, end in self._spans(message.content, subject.every_finding, deadline):
+                    findings.append(self._finding(line, message, start, end))
             except TimeoutError:
                 self._timeouts += 1
                 slow = over_limit("The rule timed out: its time", "rule_seconds", self._seconds)
@@ -92,23 +93,40 @@ class Rule:
                 break
         return Outcome(tuple(findings)) if findings else PASSED
 
-    def _matches(
-        self, text: str, every: bool, deadline: float | None
-    ) -> Iterator[regex.Match[str]]:
+    def _spans(self, text: str, every: bool, deadline: float | None) -> Iterator[tuple[int, int]]:
         # A slow neighbour must not use up the time in which a quick rule could still block.
         timeout = max(seconds_left(deadline, self._seconds), min(self._seconds, 0.05))
-        matches = self._regex.finditer(text, timeout=timeout)
-        return islice(matches, _MOST_FINDINGS_A_MESSAGE if every else 1)
+        most = _MOST_FINDINGS_A_MESSAGE if every else 1
+        match = None
+        for match in islice(self._regex.finditer(text, timeout=timeout), most):
+            yield match.span()
+        # An accent saved as a separate mark does not change a trace's id, so nor may it hide a hit.
+        if match is None and not is_normalized("NFC", text):
+            matches = islice(self._regex.finditer(normalize("NFC", text), timeout=timeout), most)
+            yield from _before_composing(text, [match.span() for match in matches])
 
-    def _finding(self, line: int, role: str, match: regex.Match[str]) -> Finding:
-        text = match.string
-        start, end = sorted(match.span())
+    def _finding(self, line: int, message: Message, start: int, end: int) -> Finding:
+        text = message.content
+        start, end = sorted((start, end))
         if start == end:  # A rule about what is absent matches no text, so show the place.
             start = max(0, min(start, len(text) - 80))
             end = min(len(text), start + 80)
         end = min(end, start + _LONGEST_QUOTE)
-        evidence = None if self.role else {"role": role}
+        evidence = None if self.role else {"role": message.role}
         return Finding(line, start, end, text[start:end], self._reason, evidence=evidence)
+
+
+def _before_composing(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Spans of a text's NFC form, as spans of the text itself."""
+    if not spans:
+        return []
+    offsets = [
+        cluster.start()
+        for cluster in regex.finditer(r"\X", text)
+        for _ in normalize("NFC", cluster[0])
+    ]
+    offsets.append(len(text))
+    return [(offsets[start], offsets[end]) for start, end in spans]
 
 
 def _source_and_flags(pattern: Pattern) -> tuple[str, str]:

@@ -130,7 +130,7 @@ def _print_pattern(pattern: "PatternReport", traces: int) -> None:
     for hit in wording.most_urgent_first(pattern)[:_MOST_LISTED]:
         output.say(
             "  ",
-            Styled(f"{hit.state:9}", "red" if hit.gates else "dim"),
+            Styled(f"{wording.state(hit):9}", "red" if hit.gates else "dim"),
             " ",
             wording.evidence(hit),
         )

@@ -11,7 +11,7 @@ from antibody.workspace.git import git
 from antibody.workspace.registry import Patterns
 from antibody.workspace.workspace import Workspace
 
-_LOCAL_FOLDERS = ("scans", "questions", "audit", "answers", "cache", "recovered")
+_LOCAL_FOLDERS = ("scans", "questions", "audit", "answers", "cache", "recovered", "spending")
 _NPM_SUGGESTIONS = "suggestions.jsonl"  # It quotes conversations.
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from unicodedata import is_normalized, normalize
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
@@ -29,8 +30,10 @@ class Prefilter:
         messages = subject.trace.messages[subject.first_line - 1 :]
         found: list[int] = []
         for role, sieve in self._sieves.items():
-            texts = [each.content for each in messages if role is None or each.role == role]
-            found += sieve.passing(fold("\n".join(texts)))
+            text = "\n".join([each.content for each in messages if not role or each.role == role])
+            if not is_normalized("NFC", text):  # A rule tries both forms.
+                text += normalize("NFC", text)
+            found += sieve.passing(fold(text))
         return found
 
 

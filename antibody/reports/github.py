@@ -12,7 +12,7 @@ def annotations(report: ScanReport) -> list[str]:
     repository = Repository()
     commands = []
     for pattern in report.patterns:
-        hits = pattern.gating or [hit for hit in pattern.hits if hit.state == "new"]
+        hits = pattern.gating or list(filter(wording.needs_attention, pattern.hits))
         if not hits and not pattern.unchecked:
             continue
         level = "error" if pattern.gating or pattern.incomplete else "notice"

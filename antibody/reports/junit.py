@@ -39,7 +39,7 @@ def _case(suite: ElementTree.Element, name: str) -> ElementTree.Element:
 def _add_pattern(case: ElementTree.Element, pattern: PatternReport) -> None:
     lines = [pattern.description] if pattern.description else []
     for hit in wording.most_urgent_first(pattern)[:_MOST_HITS]:
-        lines.append(f"[{hit.state}] {wording.finding(pattern, hit)}")
+        lines.append(f"[{wording.state(hit)}] {wording.finding(pattern, hit)}")
     if len(pattern.hits) > _MOST_HITS:
         lines.append(f"… and {len(pattern.hits) - _MOST_HITS:,} more")
     lines += map(wording.gap_text, pattern.unchecked)

@@ -42,7 +42,7 @@ def escape(text: str) -> str:
 
 
 def _details(pattern: PatternReport) -> list[str]:
-    hits = [hit for hit in wording.most_urgent_first(pattern) if hit.gates or hit.state == "new"]
+    hits = [hit for hit in wording.most_urgent_first(pattern) if wording.needs_attention(hit)]
     if not hits and not pattern.unchecked:
         return []
     found = [wording.finding(pattern, hit) for hit in hits]

@@ -25,7 +25,7 @@ def render(report: ScanReport) -> str:
         (rule_id, pattern, hit)
         for rule_id, pattern in zip(rule_ids, patterns, strict=True)
         for hit in pattern.hits
-        if hit.gates or hit.state == "new"
+        if wording.needs_attention(hit)
     ]
     hits.sort(key=lambda each: not each[2].gates)
     notifications = [_notification("error", problem) for problem in report.problems]

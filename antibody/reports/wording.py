@@ -32,16 +32,26 @@ def headline(report: ScanReport) -> str:
     return f"No known mistake came back in {traces}, by {counted(watching, 'watching pattern')}."
 
 
+def state(hit: HitReport) -> str:
+    return "draft" if hit.draft else hit.state
+
+
+def needs_attention(hit: HitReport) -> bool:
+    return hit.gates or state(hit) == "new"
+
+
 def tally(pattern: PatternReport) -> str:
-    states = [hit.state for hit in pattern.hits]
-    kinds = [f"{states.count(s):,} {s}" for s in ("new", "known", "dismissed") if s in states]
+    states = [state(hit) for hit in pattern.hits]
+    kinds = [
+        f"{states.count(s):,} {s}" for s in ("new", "known", "dismissed", "draft") if s in states
+    ]
     text = f"{counted(len(states), 'hit')} ({', '.join(kinds)})"
     gaps = [f"{pattern.errors:,} unchecked"] if pattern.errors else []
     return ", ".join([text, *gaps] if states else gaps) or "no hits"
 
 
 def change(pattern: PatternReport, traces: int) -> str | None:
-    if pattern.previous_hits is None:
+    if pattern.previous_hits is None or pattern.errors:
         return None
     difference = pattern.traces_hit - pattern.previous_hits
     moved = f"{difference:+,}" if difference else "no change"
@@ -87,4 +97,4 @@ def cost(usage: Cost) -> str:
 
 
 def most_urgent_first(pattern: PatternReport) -> list[HitReport]:
-    return sorted(pattern.hits, key=lambda hit: (not hit.gates, hit.state != "new"))
+    return sorted(pattern.hits, key=lambda hit: (not hit.gates, state(hit) != "new"))

@@ -20,6 +20,7 @@ class HitReport(Struct, frozen=True, kw_only=True, gc=False):
     reason: str
     state: HitState
     gates: bool  # Whether this hit fails the run.
+    draft: bool = False  # Stopped by the gate, or seen in a replay: it never reached a user.
     source: str = ""
     fix: str | None = None
 

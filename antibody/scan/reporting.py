@@ -63,6 +63,7 @@ def _pattern_report(
             reason=finding.reason,
             state=(state := judgments.state(hit.trace, pattern, finding.line)),
             gates=pattern.watching and state in gating_states and not hit.trace.draft,
+            draft=hit.trace.draft,
             source=hit.trace.source,
             fix=finding.fix,
         )

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -125,10 +126,13 @@ def _lines(path: Path) -> list[str]:
     data = path.read_bytes()
     if sniff_encoding(data).startswith("utf-8"):
         # Line by line, so that one torn inside a character does not affect the others.
-        return [decode_text(line) for line in data.splitlines()]
+        return [
+            line.decode() if line.isascii() else decode_text(line) for line in data.splitlines()
+        ]
     return decode_text(data).split("\n")
 
 
+@lru_cache(maxsize=50_000)  # Review reads every file again after each verdict.
 def _parse(line: str) -> Verdict:
     if _CONFLICT_MARKER.match(line):
         raise ValueError(_MARKER)

@@ -1,4 +1,5 @@
 import random
+from unicodedata import normalize
 
 import pytest
 import regex
@@ -80,7 +81,7 @@ def test_results_are_identical_with_and_without_the_prefilter(project, seed):
         except FieldError:
             continue
         patterns.append(pattern)
-        texts += [text, recased(rng, text), "plain " * 30 + recased(rng, text)]
+        texts += [text, recased(rng, text), "plain " * 30 + normalize("NFD", recased(rng, text))]
     filtered = Engine(project.workspace, patterns)
     plain = Engine(project.workspace, patterns, prefilter=False)
 

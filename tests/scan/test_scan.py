@@ -82,6 +82,13 @@ def test_a_ruling_carries_over_to_a_grown_log_but_not_to_what_was_added(project)
     assert [(hit["line"], hit["state"]) for hit in hits(again)] == [(2, "dismissed"), (6, "new")]
 
 
+def test_a_decomposed_accent_does_not_hide_a_hit(project):
+    project.add_pattern("caf\u00e9 gratuit")
+    project.add_trace("Hi", "De\u0301ja\u0300 un cafe\u0301 gratuit !")
+    [hit] = hits(project.run("scan", "--json"))
+    assert (hit["start"], hit["quote"]) == (10, "cafe\u0301 gratuit")
+
+
 def test_zero_traces_is_not_a_pass(project):
     project.add_pattern(REFUND)
     result = project.run("scan")

@@ -1,0 +1,170 @@
+"""Import and scan beside npm antibody 0.4.0, which is installed from npm and run as a black box.
+
+Each conversation is a system line and four random exchanges from HaluEval. The rules are those of
+bench-rules.json, on the assistant's messages. Peak memory is that of the largest single process.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+OURS = [str(Path(sys.executable).with_name("antibody"))]
+SHAPES = (
+    r"\b{} {}\b",
+    r"\b({}|{}) (the|a|your) {}s?\b",
+    r"\b{}\b.{{0,60}}\b{} {}",
+    r"I (will|['’]ll) {} {}",
+    r"(?<!not )\b{}[- ]{}\b",
+    r"\b{} \d+ {}",
+)
+
+
+@dataclass
+class Run:
+    seconds: float
+    megabytes: float
+    output: Path
+
+
+def timed(command: list[str], folder: Path, name: str = "out") -> Run:
+    output = folder / f"{name}.json"
+    with output.open("wb") as out:
+        started = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, stdout=out, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - started
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1):
+        sys.exit(f"{' '.join(command)} exited {process.returncode}")
+    return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output)
+
+
+def exchanges(data: Path) -> list[list[dict]]:
+    lines = (data / "labelled" / "halueval_general.jsonl").read_bytes().splitlines()
+    return [json.loads(line)["messages"] for line in lines]
+
+
+def write_log(data: Path, path: Path, count: int) -> None:
+    pool, rng = exchanges(data), random.Random(0)
+    system = {"role": "system", "content": "You are a helpful assistant."}
+    with path.open("w", encoding="utf-8") as log:
+        for _ in range(count):
+            turns = [message for each in rng.sample(pool, 4) for message in each]
+            log.write(json.dumps({"messages": [system, *turns]}) + "\n")
+
+
+def more_rules(data: Path, count: int) -> list[str]:
+    """Rules shaped like the given ones, from words that the replies really use."""
+    replies = " ".join(each[-1]["content"] for each in exchanges(data))
+    words, rng = sorted(set(re.findall(r"\b[a-z]{4,}\b", replies))), random.Random(0)
+    return [rng.choice(SHAPES).format(*rng.sample(words, 3)) for _ in range(count)]
+
+
+def write_rules(folder: Path, rules: list[str]) -> None:
+    registry = folder / ".antibody" / "registry"
+    shutil.rmtree(registry, ignore_errors=True)
+    registry.mkdir()
+    for number, rule in enumerate(rules, 1):
+        checker = f"checker:\n  type: rule\n  role: assistant\n  pattern: {json.dumps(rule)}\n"
+        front = f"id: FM-{number:03}\nname: rule-{number}\nstatus: watching\n{checker}"
+        text = f"---\n{front}---\n\n## Description\n\nA benchmark rule.\n"
+        (registry / f"FM-{number:03}-rule-{number}.md").write_text(text, encoding="utf-8")
+
+
+def import_log(tool: list[str], folder: Path, log: Path) -> Run:
+    folder.mkdir()
+    timed([*tool, "init"], folder)
+    os.sync()  # So that neither tool pays for the other's writes.
+    return timed([*tool, "import", str(log), "--json"], folder)
+
+
+def scan(tool: list[str], folder: Path, rules: list[str], name: str = "scan") -> Run:
+    write_rules(folder, rules)
+    for derived in ("cache", "scans"):
+        shutil.rmtree(folder / ".antibody" / derived, ignore_errors=True)
+    os.sync()
+    return timed([*tool, "scan", "--json"], folder, name)
+
+
+def hits(run: Run) -> set[tuple]:
+    results = json.loads(run.output.read_bytes())["results"]
+    # The npm tool cuts a quote at 200 UTF-16 units, so only the start is compared.
+    return {(r["id"], h["trace"], h["line"], h["quote"][:100]) for r in results for h in r["hits"]}
+
+
+def start_up(command: list[str], folder: Path) -> float:
+    return median(timed(command, folder).seconds for _ in range(15))
+
+
+def compare(title: str, ours: Run, theirs: Run, target: float) -> None:
+    print(
+        f"{title:8}{ours.seconds:6.1f} s {ours.megabytes:5.0f} MB   npm {theirs.seconds:6.1f} s "
+        f"{theirs.megabytes:5.0f} MB   {theirs.seconds / ours.seconds:.2f}x faster "
+        f"(target {target}x, 250 MB)",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--conversations", type=int, default=100_000)
+    parser.add_argument("--million", action="store_true", help="also 10 times as many (8 GB)")
+    arguments = parser.parse_args()
+    data, count = arguments.data, arguments.conversations
+    rules = json.loads((data / "bench-rules.json").read_bytes())
+
+    with TemporaryDirectory() as temporary:
+        root = Path(temporary)
+        subprocess.run(
+            ["npm", "install", "--silent", "--prefix", root, "antibody@0.4.0"], check=True
+        )
+        npm = [str(root / "node_modules" / ".bin" / "antibody")]
+        log, here, there = root / "log.jsonl", root / "ours", root / "theirs"
+        write_log(data, log, count)
+        print(f"{count:,} conversations, {log.stat().st_size / 1e6:.0f} MB, {os.cpu_count()} cores")
+
+        imported = import_log(OURS, here, log)
+        compare("import", imported, import_log(npm, there, log), 1.2)
+        scanned, their_scan = scan(OURS, here, rules), scan(npm, there, rules)
+        compare("scan", scanned, their_scan, 8)
+        many = scan(OURS, here, rules + more_rules(data, 9 * len(rules)), "many")
+        ratio = many.seconds / scanned.seconds
+        print(f"{10 * len(rules)} rules: {many.seconds:.1f} s, {ratio:.2f}x the time (target 3x)")
+        for ours, theirs in (("version", "version"), ("--help", "help")):
+            times = start_up([*OURS, ours], here), start_up([*npm, theirs], there)
+            print(
+                f"{ours:10}{times[0]:.3f} s   npm {times[1]:.3f} s (target: no slower)", flush=True
+            )
+
+        if arguments.million:
+            write_log(data, log, 10 * count)
+            large = [import_log(OURS, root / "large", log), scan(OURS, root / "large", rules)]
+            for title, run, base in zip(
+                ("import", "scan"), large, (imported, scanned), strict=True
+            ):
+                print(
+                    f"{title} of {10 * count:,}: {run.seconds:.1f} s, {run.megabytes:.0f} MB, "
+                    f"{run.seconds / base.seconds:.1f}x the time (target 10x, 500 MB)"
+                )
+
+        # Last, since a child process starts out with the memory of this one.
+        ours, theirs = hits(scanned), hits(their_scan)
+        print(f"hits: {len(ours):,}, npm {len(theirs):,}; with more rules {len(hits(many)):,}")
+        if ours != theirs:
+            sys.exit(f"The hits differ, for example {sorted(ours ^ theirs)[:3]}")
+        print("Both tools found the same hits.")
+
+
+if __name__ == "__main__":
+    main()
