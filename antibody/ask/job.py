@@ -114,7 +114,7 @@ def _enforced(answer: Answer, first: Checked, second: Checked | None) -> Answer:
     stripped = min(stripped, max(len(first.failures), len(final.failures)))
     notices = []
     if stripped:
-        notices.append(f"{counted(stripped, 'claim')} failed the checks, and so got stripped.")
+        notices.append(f"Stripped {counted(stripped, 'claim')} that failed the checks.")
     summary = final.draft.summary.strip() if survivors else None
     if summary and (
         final.failures or leans_on(summary, first.failures, survivors, answer.question)

@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from antibody.checkers.base import Checker, Context, Reach
+from antibody.core.errors import FieldError, not_one_of
 from antibody.core.outcome import Finding, Outcome, Subject
 from antibody.core.pattern import Pattern
 from antibody.core.text import counted
+from antibody.evidence.corpus.store import Corpus, require_documents
 
 if TYPE_CHECKING:
     from antibody.evidence.corpus.audit import Audit, Auditor
 
-FIELDS: tuple[str, ...] = ()
+FIELDS = ("without_corpus",)
+
+_WITHOUT_CORPUS = ("unchecked", "skip")
 
 _FENCED_OR_INLINE_CODE = re.compile(
     r"^ {0,3}```.*?^ {0,3}```|`[^`\n]*\"[^`\n]*`", re.MULTILINE | re.DOTALL
@@ -23,11 +26,22 @@ _FENCED_OR_INLINE_CODE = re.compile(
 
 
 def validate(pattern: Pattern) -> None:
-    """There is nothing to set."""
+    if (given := pattern.checker.get("without_corpus", "unchecked")) not in _WITHOUT_CORPUS:
+        raise FieldError("checker.without_corpus", not_one_of(given, _WITHOUT_CORPUS))
 
 
 def build(pattern: Pattern, context: Context) -> Checker:
+    skips = pattern.checker.get("without_corpus") == "skip"
+    if skips and not Corpus(context.workspace.root / "sources").versions:
+        return _Skipping()
     return QuoteChecker(context.shared(_auditor))
+
+
+class _Skipping:
+    reach = Reach.WORKSPACE
+
+    def check(self, subject: Subject, deadline: float | None = None) -> Outcome:
+        return Outcome(details={"notes": ["Quotations were not checked: there is no corpus yet."]})
 
 
 class QuoteChecker:
@@ -81,13 +95,11 @@ def _details(audits: list[tuple[int, "Audit"]]) -> dict[str, Any]:
 
 
 def _auditor(context: Context) -> "Auditor":
-    from antibody.checkers.citation import shared_authorities
     from antibody.evidence.corpus.audit import Auditor
-    from antibody.evidence.corpus.store import Corpus
 
-    corpus = Corpus(context.workspace.root / "sources")
-    # Without the `legal` extra, a corpus of cases is an error and a handbook is not.
-    has_cases = any(record.is_case for record in corpus.records())
-    is_legal = has_cases or (not corpus.versions and find_spec("eyecite"))
-    authorities = context.shared(shared_authorities) if is_legal else None
-    return Auditor(corpus, context.workspace.folders, authorities)
+    corpus = require_documents(Corpus(context.workspace.root / "sources"))
+    if not any(record.is_case for record in corpus.records()):  # A handbook needs no extra.
+        return Auditor(corpus, context.workspace.folders, None)
+    from antibody.checkers.citation import shared_authorities
+
+    return Auditor(corpus, context.workspace.folders, context.shared(shared_authorities))

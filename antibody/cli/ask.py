@@ -25,9 +25,7 @@ def command(
     observe: Annotated[
         bool, typer.Option("--observe", help="Run the checks but enforce none, for comparison.")
     ] = False,
-    max_usd: Annotated[
-        float | None, typer.Option(min=0, metavar="USD", help="Make no call that could cost more.")
-    ] = None,
+    max_cost: options.MaxCost = None,
     as_json: options.Json = False,
     workspace: options.WorkspacePath = None,
 ) -> None:
@@ -39,7 +37,7 @@ def command(
     from antibody.core.spending import Spending
 
     opened = options.open_workspace(workspace)
-    spending = Spending(max_usd=max_usd, announce=output.note)
+    spending = Spending(max_usd=max_cost, announce=output.note)
     with output.progress("Indexing") as progress:
         answer = ask(
             opened, from_os(question), spending=spending, observe=observe, progress=progress

@@ -135,14 +135,11 @@ def index(as_json: options.Json = False, workspace: options.WorkspacePath = None
 
 
 def _add_corpus(workspace: "Workspace", paths: list[Path], replace: bool, as_json: bool) -> bool:
-    from antibody.sources.add import add_corpus, waiting_patterns
+    from antibody.sources.add import add_corpus
 
     with output.progress("Adding") as progress:
         result = add_corpus(workspace, paths, replace=replace, progress=progress)
-    for warning in result.warnings:
-        output.warn(warning)
-    for problem in result.problems:
-        output.error(problem)
+    output.remarks(result.warnings, result.problems)
     if as_json:
         output.emit(result)
     else:
@@ -153,10 +150,6 @@ def _add_corpus(workspace: "Workspace", paths: list[Path], replace: bool, as_jso
         }
         rest = "".join(f"; {count:,} {what}" for what, count in others.items() if count)
         output.say(f"Added {counted(result.added, 'document')} to the corpus{rest}.")
-    for label in waiting_patterns(workspace) if result.ids else ():
-        output.note(
-            f"{label} can check quotations now. To run it, set `status: watching` in its file."
-        )
     again = "correct what was skipped, and run the same command again."
     output.next_step(again if result.problems else _ASK, as_json)
     return bool(result.problems)
@@ -169,6 +162,7 @@ def _add_lists(
 
     added = seen = 0
     problems: list[str] = []
+    warnings: list[str] = []
     for path in paths:
         try:
             with output.progress("Adding") as progress:
@@ -178,10 +172,10 @@ def _add_lists(
         else:
             added, seen = added + report.added, seen + report.seen
             problems += report.problems
-    for problem in problems:
-        output.error(problem)
+            warnings += report.warnings
+    output.remarks(warnings, problems)
     if as_json:
-        output.emit({"added": added, "seen": seen, "problems": problems})
+        output.emit({"added": added, "seen": seen, "problems": problems, "warnings": warnings})
     else:
         output.say(f"Added {counted(added, f'{kind} case')}; {seen:,} already here.")
     output.next_step('check a case with `antibody verify "NAME OR CITATION"`.', as_json)

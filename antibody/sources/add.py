@@ -60,15 +60,6 @@ def store(workspace: Workspace, corpus: Corpus, document: Document) -> None:
     write_atomic(corpus.path_of(document.id), encode(document))
 
 
-def waiting_patterns(workspace: Workspace) -> list[str]:
-    """Quote patterns that do not run yet, as the legal pack's does not until there is a corpus."""
-    return [
-        pattern.label
-        for pattern in workspace.registry.load().all
-        if pattern.checker_type == "quote" and pattern.status == "proposed"
-    ]
-
-
 def _keep(
     workspace: Workspace,
     corpus: Corpus,

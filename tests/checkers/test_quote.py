@@ -96,3 +96,18 @@ def test_scan_holds_only_the_assistant_to_its_quotations(project, role, code):
     project.add_pattern({"type": "quote"})
     project.add_trace("Hello", "Hi", (role, f"A carrier “{FALSE}.” {CITE}."))
     assert project.run("scan").code == code
+
+
+def test_with_no_corpus_a_reply_is_unchecked_unless_the_pattern_says_to_skip(project):
+    (result,) = gate(project, f"A carrier “{FALSE}.” {CITE}.")
+    assert result["decision"] == HOLD
+    project.add_pattern({"type": "quote", "without_corpus": "skip"})
+    skipped = project.run("gate", "reply0.txt")
+    assert (skipped.code, "no corpus" in skipped.out) == (0, True)
+    add_cases(project)
+    assert project.run("gate", "reply0.txt").code == 1
+
+
+def test_a_run_of_capitals_is_not_taken_for_the_start_of_a_statute(project):
+    add_handbook(project)
+    assert gate(project, "H" * 300 + ' "a b c d"')[0]["decision"] == APPROVE

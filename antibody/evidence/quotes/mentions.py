@@ -21,8 +21,8 @@ NAMED_DOCUMENT = re.compile(
 )
 # A statute, a rule or a paper in the record, where a citation would stand.
 OTHER_CITATION = re.compile(
-    r"(?:\d+ )?(?:[A-Z][A-Za-z]{0,12}\.? ?){0,6}§§? ?\d[\w.()–-]*"
-    r"|\d+ (?:Stat\.|Fed\. Reg\.|CFR|C\. ?F\. ?R\.) \d+"
-    r"|(?:App\.|Tr\.|Pet\.|(?:Reply )?Brief|Record|Rule|Fed\. R\w*\.|U\. ?S\. Const\.|Art\.)"
+    r"(?:\b\d{1,4} )?(?:\b[A-Z][A-Za-z]{0,12}+\.?+ ?+){0,6}+§§? ?\d[\w.()–-]*"
+    r"|\b\d{1,4} (?:Stat\.|Fed\. Reg\.|CFR|C\. ?F\. ?R\.) \d+"
+    r"|\b(?:App\.|Tr\.|Pet\.|(?:Reply )?Brief|Record|Rule|Fed\. R\w*\.|U\. ?S\. Const\.|Art\.)"
     r"(?: [A-Za-z.]{1,12}){0,6},? (?:\d+\w?|[IVX]+)\b"
 )

@@ -9,7 +9,8 @@ from msgspec import Struct
 from antibody.evidence.quotes.match import parts_of, same_word
 from antibody.evidence.quotes.tokens import Tokens, is_word
 
-MAX_TOKENS = 600  # Aligning takes quadratic time, so a longer quote is compared by its opening.
+_TOKENS_AT_ONCE = 300  # Aligning takes quadratic time, so a longer quote is compared in stretches.
+_MOST_STRETCHES = 50
 _SLACK = 12
 _PAGE_TOKENS = 600
 
@@ -48,13 +49,24 @@ _GAP = _Word("…", " …", 0, 0)
 
 def compare(quote: str, source: Tokens) -> Comparison | None:
     """None when the document shares too few words with the quote for any passage to be near."""
-    parts = [_reading(part, 0, MAX_TOKENS, set()) for part in parts_of(quote)]
-    quoted = [word for part in parts for word in (_GAP, *part)][1:MAX_TOKENS]
+    parts = [_reading(part, 0, len(part), set()) for part in parts_of(quote)]
+    quoted = [word for part in parts for word in (_GAP, *part)][1:]
+    # One phrase over and over aligns in so many ways that the time is cubic.
+    size = min(_TOKENS_AT_ONCE, 8 * len(set(_keys(quoted))) + 1)
+    closest = None
+    for first in range(0, len(quoted), size)[:_MOST_STRETCHES]:
+        closest = _compare(quoted[max(0, min(first, len(quoted) - size)) :][:size], source)
+        if closest is None or closest.differences:
+            break
+    return closest
+
+
+def _compare(quoted: list[_Word], source: Tokens) -> Comparison | None:
     first = _likeliest_start(_keys(quoted), source.keys)
     if first is None:
         return None
     wanted = {word.key for word in quoted}
-    reach = _SLACK + len(quoted) // 4 + 40 * (len(parts) > 1)
+    reach = _SLACK + len(quoted) // 4 + 40 * (_GAP in quoted)
     # From far back, a reader passes over any page break in the passage. From close by, a reader
     # stays inside a footnote.
     comparisons = []

@@ -22,6 +22,7 @@ _WRITER = re.compile(
     r"|Appendix(?: [A-Z])? to (?:the )?[Oo]pinion of .{1,40}"
 )
 _CITE_AS = re.compile(r"(?:[0-9]+ )?Cite as: .{1,50}")
+_CAPTION = re.compile(r"[0-9]+ \D+ v\. \D+|\D+ v\. \D+ [0-9]+")
 _SMALL_WORDS = re.compile(r"\b(?:v|et al|ex rel|In re|Mc|Mac|De)")
 
 
@@ -112,6 +113,7 @@ def _slip_head(lines: Sequence[str]) -> int:
             head, titled = count, True
         elif _is_capitals(line):
             titled = titled or bool(_NUMBER.search(line))
+            head = 1 if count == 1 and _CAPTION.fullmatch(line) else head
         else:
             break
     return head

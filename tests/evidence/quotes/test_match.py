@@ -49,6 +49,7 @@ def manual(*bodies):
         ("see 919 F.2d 337", "one *659 two see 919 *660 F.2d 337"),
         ("a police sergeant and", f"a police ser\xad\n{HEAD}geant and"),
         ("courts have jurisdiction", f"courts have \n{CITE}jurisdiction"),
+        ("courts have jurisdiction", "courts have\n\f8 WALL v. KHOLI\njurisdiction"),
         ("for further proceedings", f"for fur-\n{NOTES}{HEAD}ther proceedings"),
         ("not argued below.", f"for\n{NOTES}{HEAD}more\n—————— \nlow.\n{CITE}text"),
         ("Brillon lacked counsel", "——————\n9Brillon lacked counsel"),
@@ -162,6 +163,12 @@ def test_the_nearest_passage_marks_the_words_that_differ():
     assert [text[each.start : each.end] for each in nearest.differences] == ["not", "30"]
     assert nearest.text.startswith("A claim")
     assert nearest.text.endswith("of it.")
+
+
+def test_a_difference_is_found_far_into_a_long_quote():
+    text = " ".join(f"word{number}" for number in range(1000))
+    (difference,) = check(text.replace("word900", "other"), text).nearest.differences
+    assert (difference.quoted, difference.written) == ("other", "word900")
 
 
 def test_a_true_span_with_one_word_changed_is_never_verified():
