@@ -57,7 +57,7 @@ class Measurement:
         on_passes = [each for each in sent if not each.outcome.hit]
         self.hits = _stratum(answers.hits, on_hits)
         self.passes = _stratum(answers.passes, on_passes)
-        self.every_hit_labelled = 0 < answers.hits == len(on_hits)
+        self.every_hit_labelled = 0 < answers.hits == sum(bool(each.label) for each in on_hits)
         # As when a judge has run for calibration alone. How often it hits is then unknown.
         self.only_labelled_checked = bool(answers.unchecked) and (
             len(sent) == answers.hits + answers.passes

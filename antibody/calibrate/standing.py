@@ -22,13 +22,12 @@ def standings(workspace: Workspace, swept: Sweep, judgments: Judgments) -> dict[
     """By pattern ref. It runs no checker, and reads only the traces that have a verdict."""
     patterns = [result.pattern for result in swept.results]
     bar = Bar.of(workspace)
-    if not any(each.fm or each.fm_uid for each in judgments.verdicts):
-        return {each.ref: Standing(None, scores.warnings(each, bar)) for each in patterns}
-    judged = judged_traces(workspace.traces, judgments, patterns).values()
-    found = {}
-    for pattern in patterns:
-        measured = Measurement(pattern, Answers.of(swept, pattern), judgments, judged)
-        found[pattern.ref] = Standing(
-            measured.estimate.rate, scores.warnings(pattern, bar, measured)
-        )
+    named = {(each.fm, each.fm_uid) for each in judgments.verdicts}
+    answered = [each for each in patterns if any(each.is_named_by(*name) for name in named)]
+    found = {each.ref: Standing(None, scores.warnings(each, bar)) for each in patterns}
+    judged = judged_traces(workspace.traces, judgments, answered) if answered else {}
+    for pattern in answered:
+        measured = Measurement(pattern, Answers.of(swept, pattern), judgments, judged.values())
+        warnings = scores.warnings(pattern, bar, measured)
+        found[pattern.ref] = Standing(measured.estimate.rate, warnings)
     return found

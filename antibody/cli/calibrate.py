@@ -29,6 +29,7 @@ def command(
     write: Annotated[
         bool, typer.Option("--write", help="Save the scores in each pattern's file.")
     ] = False,
+    max_cost: options.MaxCost = None,
     as_json: options.Json = False,
     workspace: options.WorkspacePath = None,
 ) -> None:
@@ -36,7 +37,7 @@ def command(
     from antibody.calibrate.job import calibrate
     from antibody.core.spending import Spending
 
-    spending = Spending(announce=output.note)
+    spending = Spending(max_usd=max_cost, announce=output.note)
     with output.progress("Checking") as progress:
         result = calibrate(
             options.open_workspace(workspace),

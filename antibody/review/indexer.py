@@ -20,7 +20,7 @@ _LONGEST_PAUSE_SECONDS = 0.25
 
 
 class _StoppedError(Exception):
-    """The session is closing."""
+    """The session is closing, or has something more pressing to be done."""
 
 
 class Indexer:
@@ -105,9 +105,9 @@ class Indexer:
             problems: tuple[str, ...] = ()
             try:
                 self._catch_up(patterns)
-                self.index.read_words(self._reporter("words"))
+                self.index.read_words(self._reporter("words", unless_changed=patterns))
             except _StoppedError:
-                return
+                continue
             except Exception as error:  # The thread must outlive it, and the reviewer must know.
                 known = isinstance(error, AntibodyError)
                 problems = (f"Indexing stopped: {error if known else repr(error)}",)
@@ -123,9 +123,15 @@ class Indexer:
         self.book.load(patterns)
         self.book.fill(patterns, self.shelf, self._reporter("checking"))
 
-    def _reporter(self, stage: Literal["reading", "checking", "words"]) -> Progress:
+    def _reporter(
+        self,
+        stage: Literal["reading", "checking", "words"],
+        unless_changed: Sequence[Pattern] | None = None,
+    ) -> Progress:
         def report(done: int, total: int | None) -> None:
-            if self._stopping:
+            # A new pattern's questions should not wait for the search index.
+            overtaken = self._wanted and unless_changed not in (None, self._wanted[1])
+            if self._stopping or overtaken:
                 raise _StoppedError
             self.status = Indexing(stage, done, total or 0)
             self._progress(done, total)

@@ -93,7 +93,7 @@ def _discoveries(snapshot: Snapshot) -> tuple[list[int], int]:
     read: set[str] = set()
     patterns: set[str] = set()
     wordings: set[str] = set()
-    found = []
+    found: list[int] = []
     for each in snapshot.judgments.verdicts:
         if each.via in ("diverse", "random") or (each.via in (None, "search") and not each.fm):
             read.add(each.trace)

@@ -1,13 +1,9 @@
 """The questions that a reviewer is asked: does this trace have this pattern's mistake?"""
 
 from collections.abc import Container, Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property
 
-import msgspec
-
 from antibody.calibrate.advice import Bar
-from antibody.calibrate.labels import current_version
 from antibody.calibrate.measure import Measurement
 from antibody.core.outcome import Finding
 from antibody.core.pattern import Pattern
@@ -22,22 +18,6 @@ from antibody.review.views import Item, PatternTag, Question, Why
 _HIT_ANSWERS = 20
 _SPOT_CHECKS = 10
 _HITS_PER_SPOT_CHECK = 2
-
-
-class _Stopped(msgspec.Struct):
-    """One finding in a draft's `meta.gate`. A check that was left unchecked has no place."""
-
-    pattern: str
-    uid: str | None = None
-    reason: str = ""
-    line: int | None = None
-    start: int | None = None
-    end: int | None = None
-
-
-class _GateRecord(msgspec.Struct):
-    at: str = ""
-    findings: list[_Stopped] = []
 
 
 class Questions:
@@ -177,21 +157,17 @@ class Questions:
         return not ruled and not self._judgments.is_example(trace, pattern, line)
 
     def _drafts(self) -> Iterator[Item]:
-        drafts = [(_gate_record(t), t) for t in map(self.snapshot.readable, self.shelf.drafts) if t]
-        for record, trace in sorted(drafts, key=lambda each: each[0].at, reverse=True):
-            named = [(self.snapshot.pattern_named(f.pattern, f.uid), f) for f in record.findings]
-            live = [(pattern, stopped) for pattern, stopped in named if pattern and pattern.active]
-            for pattern in {pattern.ref: pattern for pattern, _ in live}.values():
-                # One answer rules on all of a pattern's findings, so the question shows them all.
-                own = [stopped for each, stopped in live if each is pattern]
-                first, *more = [f for f in (_finding(trace, s) for s in own) if f] or [None]
-                if self._is_open(trace.ref, pattern, first):
-                    reason = " ".join(dict.fromkeys(stopped.reason for stopped in own))
-                    others = tuple(filter(None, more))
-                    question = Question(PatternTag.of(pattern), "draft", first, reason, others)
-                    yield Item(trace.id, "draft", question)
-            if not live and trace.id not in self.snapshot.read:
-                yield Item(trace.id, "draft")
+        drafts = filter(None, map(self.snapshot.draft, self.shelf.drafts))
+        for draft in sorted(drafts, key=lambda each: each.at, reverse=True):
+            named = [(self.snapshot.pattern_named(o.fm, o.fm_uid), o) for o in draft.objections]
+            live = [(pattern, each) for pattern, each in named if pattern and pattern.active]
+            for pattern, objection in live:
+                first, more = next(iter(objection.findings), None), objection.findings[1:]
+                if self._is_open(draft.trace, pattern, first):
+                    asked = Question(PatternTag.of(pattern), "draft", first, objection.reason, more)
+                    yield Item(draft.trace.id, "draft", asked)
+            if not live and draft.trace.id not in self.snapshot.read:
+                yield Item(draft.trace.id, "draft")
 
     def _rechecks(self) -> Iterator[Item]:
         """The reviewer may have missed what the pattern saw, and until asked it fails a scan."""
@@ -201,14 +177,13 @@ class Questions:
                     yield _item(each.trace.id, pattern, "recheck", each.outcome.findings[0])
 
     def _suggestions(self) -> Iterator[Item]:
-        for each in self.snapshot.suggestions:
+        for each, trace in self.snapshot.suggestions:
             pattern = self.snapshot.pattern_named(each.fm, each.fm_uid)
-            trace = current_version(self.snapshot.workspace.traces, each.trace)
-            if not pattern or pattern.status == "retired" or not trace:
+            if not pattern or pattern.status == "retired":
                 continue
             finding = self._book.finding(pattern, trace.id)
             in_the_draw = each.from_scan and finding and not pattern.watching
-            if not in_the_draw and not self._judgments.ruling(trace.ref, pattern):
+            if not in_the_draw and not self._judgments.ruling(trace, pattern):
                 reason = f"{each.by}: {each.reason}" if each.by and each.reason else each.reason
                 yield _item(trace.id, pattern, "suggestion", finding, reason)
 
@@ -217,16 +192,3 @@ def _item(
     trace: str, pattern: Pattern, why: Why, finding: Finding | None, reason: str = ""
 ) -> Item:
     return Item(trace, why, Question(PatternTag.of(pattern), why, finding, reason))
-
-
-def _gate_record(trace: Trace) -> _GateRecord:
-    with suppress(msgspec.ValidationError):
-        return msgspec.convert(trace.meta.get("gate"), _GateRecord)
-    return _GateRecord()
-
-
-def _finding(trace: Trace, stopped: _Stopped) -> Finding | None:
-    line, start, end = stopped.line, stopped.start, stopped.end
-    if line is None or start is None or end is None or not 1 <= line <= len(trace.messages):
-        return None
-    return Finding(line, start, end, trace.messages[line - 1].content[start:end], stopped.reason)

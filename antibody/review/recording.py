@@ -44,9 +44,9 @@ def record(
 
     ref, checker = trace.ref, named.checker_hash if named else None
     ruling = judgments.ruling(ref, named) if named else judgments.overall(ref)
-    if earlier := next(iter(given_by(by, ruling.latest)), None):
-        # A change of mind must not move a trace into or out of a random sample.
-        via, checker = earlier.via, earlier.checker
+    earlier = next(iter(given_by(by, ruling.latest)), None)
+    if earlier and earlier.checker in (None, checker):
+        via = earlier.via  # A change of mind must not move a trace into or out of a random sample.
     elif via is None and named and is_suggested(workspace, trace.id, named):
         via = "suggestion"
     verdict = Verdict(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Generic, TypeVar
 
 from antibody.calibrate.labels import current_version
@@ -14,6 +14,7 @@ from antibody.core.pattern import Pattern
 from antibody.core.trace import Trace, TraceRef
 from antibody.core.verdict import Verdict
 from antibody.engine.patterns import load_patterns
+from antibody.review.drafts import Draft, read_draft
 from antibody.review.recording import given_by
 from antibody.review.suggestions import Suggestion, load_suggestions, suggestions_stamp
 from antibody.review.views import Standing
@@ -29,7 +30,7 @@ class Snapshot:
     reviewer: str
     judgments: Judgments
     patterns: Patterns
-    suggestions: list[Suggestion]
+    suggestions: list[tuple[Suggestion, TraceRef]]
     judged: dict[
         str, TraceRef
     ]  # Current traces that have a verdict, by their latest, oldest first.
@@ -38,6 +39,7 @@ class Snapshot:
     # else its id paired with None; and a trace's id.
     leads: dict[object, set[str]]
     problems: list[str]
+    drafts: dict[str, Draft | None]  # Filled as they are read, and kept until the store changes.
 
     @cached_property
     def labelled(self) -> dict[str, TraceRef]:
@@ -71,6 +73,12 @@ class Snapshot:
 
     def pattern_named(self, identifier: str | None, uid: str | None) -> Pattern | None:
         return next((p for p in self.patterns.all if p.is_named_by(identifier, uid)), None)
+
+    def draft(self, identifier: str) -> Draft | None:
+        if identifier not in self.drafts:
+            trace = self.readable(identifier)
+            self.drafts[identifier] = read_draft(trace) if trace else None
+        return self.drafts[identifier]
 
     def readable(self, identifier: str) -> Trace | None:
         """A trace, unless it is gone, damaged or superseded."""
@@ -112,6 +120,10 @@ class Snapshots:
         self._refs: Watched[dict[tuple[str, str | None], TraceRef | None]] = Watched(
             workspace.traces.stamp, dict
         )
+        self._drafts: Watched[dict[str, Draft | None]] = Watched(workspace.traces.stamp, dict)
+        self._suggestions = Watched(
+            partial(suggestions_stamp, workspace), partial(load_suggestions, workspace)
+        )
         self._snapshot = Watched(self.stamp, self._take)
 
     def stamp(self) -> object:
@@ -123,6 +135,7 @@ class Snapshots:
 
     def _take(self) -> Snapshot:
         loaded = self._workspace.verdicts.load()
+        suggestions, bad_suggestions = self._suggestions.get()
         judgments, patterns, refs = (
             Judgments(loaded.records),
             self._patterns.get(),
@@ -131,13 +144,16 @@ class Snapshots:
 
         leads: dict[object, set[str]] = defaultdict(set)
 
+        def locate(identifier: str, key: str | None = None) -> TraceRef | None:
+            if (identifier, key) not in refs:
+                trace = current_version(self._workspace.traces, identifier, key)
+                refs[identifier, key] = trace.ref if trace else None
+            return refs[identifier, key]
+
         def current(named: Iterable[tuple[str, str | None, object]]) -> dict[str, TraceRef]:
             found: dict[str, TraceRef] = {}
             for identifier, key, pattern in named:
-                if (identifier, key) not in refs:
-                    trace = current_version(self._workspace.traces, identifier, key)
-                    refs[identifier, key] = trace.ref if trace else None
-                if ref := refs[identifier, key]:
+                if ref := locate(identifier, key):
                     found.pop(ref.id, None)
                     found[ref.id] = ref
                     leads[identifier].add(ref.id)
@@ -149,9 +165,10 @@ class Snapshots:
             self._reviewer,
             judgments,
             patterns,
-            load_suggestions(self._workspace),
+            [(each, ref) for each in suggestions if (ref := locate(each.trace))],
             current((v.trace, v.key, v.fm_uid or (v.fm, None)) for v in judgments.verdicts),
             current((each.trace, None, None) for p in patterns.all for each in p.examples),
             leads,
-            [*patterns.problems, *map(str, loaded.bad_lines)],
+            [*patterns.problems, *map(str, loaded.bad_lines), *map(str, bad_suggestions)],
+            self._drafts.get(),
         )

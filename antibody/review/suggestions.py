@@ -1,6 +1,5 @@
 """Questions that an agent or a person has put to the reviewers. A suggestion is never a label."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -11,6 +10,8 @@ from antibody.core.pattern import Pattern
 from antibody.core.text import well_formed
 from antibody.workspace.decoding import read_text
 from antibody.workspace.files import folder_stamp
+from antibody.workspace.pattern_files import unix_lines
+from antibody.workspace.verdicts import BadLine
 from antibody.workspace.workspace import Workspace
 
 _FOLDER = "questions"
@@ -47,25 +48,30 @@ def suggest(
     return suggestion, not workspace.verdicts.judgments().ruling(trace.ref, named)
 
 
-def load_suggestions(workspace: Workspace) -> list[Suggestion]:
+def load_suggestions(workspace: Workspace) -> tuple[list[Suggestion], list[BadLine]]:
     """The latest for each trace and pattern, answered or not, but for those that npm resolved."""
     latest: dict[tuple[str, str, str | None], Suggestion] = {}
+    bad_lines = []
     for path in _files(workspace):
-        for line in read_text(path).replace("\r", "\n").split("\n"):
-            with suppress(ValueError, TypeError, RecursionError):  # A torn line costs one question.
+        for number, line in enumerate(unix_lines(read_text(path)).split("\n"), 1):
+            try:
                 fields = msgspec.json.decode(line, type=dict)
                 given = {name: value for name, value in fields.items() if value is not None}
                 each = msgspec.convert({"reason": "", "by": "", "at": "", **given}, Suggestion)
-                latest[each.trace, each.fm, each.fm_uid] = each
-                if fields.get("resolved"):
-                    del latest[each.trace, each.fm, each.fm_uid]
-    return list(latest.values())
+            except (ValueError, RecursionError):
+                if line.strip():
+                    bad_lines.append(BadLine(path, number, "not a JSON object with trace and fm"))
+                continue
+            latest[each.trace, each.fm, each.fm_uid] = each
+            if fields.get("resolved"):
+                del latest[each.trace, each.fm, each.fm_uid]
+    return list(latest.values()), bad_lines
 
 
 def is_suggested(workspace: Workspace, trace_id: str, pattern: Pattern) -> bool:
     return any(
         each.trace == trace_id and pattern.is_named_by(each.fm, each.fm_uid) and not each.from_scan
-        for each in load_suggestions(workspace)
+        for each in load_suggestions(workspace)[0]
     )
 
 

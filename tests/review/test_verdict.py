@@ -82,6 +82,10 @@ def test_a_change_of_mind_keeps_why_the_trace_was_shown(project, trace):
     project.run("verdict", trace, "bad", "--fm", "FM-001", "--via", "question")
     revised = project.run("verdict", trace, "ok", "--fm", "FM-001", "--via", "search", "--json")
     assert revised.json["via"] == "question"
+    project.add_pattern("refunds?", status="calibrating", uid="3f9a1c07")
+    later = project.run("verdict", trace, "ok", "--fm", "FM-001", "--via", "search", "--json")
+    assert later.json["via"] == "search"
+    assert later.json["checker"] != revised.json["checker"]
 
 
 def test_a_change_of_mind_outranks_a_verdict_from_a_fast_clock(project, trace):
@@ -137,3 +141,4 @@ def test_the_npm_tools_suggestions_are_asked_until_resolved(project, trace):
     asked = [(each["trace"], each["why"]) for each in queue(project)]
     assert asked[:2] == [(waiting, "suggestion"), (trace, "question")]
     assert (resolved, "suggestion") not in asked
+    assert "suggestions.jsonl:7" in project.run("queue").err
