@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from antibody.cli import output
-from antibody.cli.options import Json, WorkspacePath, open_workspace
+from antibody.cli.options import Json, MaxCost, WorkspacePath, open_workspace
 from antibody.core.errors import AntibodyError
 from antibody.core.text import from_os
 
@@ -50,6 +50,7 @@ def command(
         Path | None,
         typer.Option("--from", metavar="FILE", help="Use an agent's drafts; - reads stdin."),
     ] = None,
+    max_cost: MaxCost = None,
     as_json: Json = False,
     workspace: WorkspacePath = None,
 ) -> None:
@@ -80,7 +81,7 @@ def command(
         refinement = refine_pattern(opened, pattern, allow_watching=allow_watching, dry_run=dry_run)
         distill_report.show_refinement(refinement, as_json)
     else:
-        spending = Spending()
+        spending = Spending(max_usd=max_cost, announce=output.note)
         with output.progress("Backtesting") as progress:
             if name is not None:
                 result = job.distill_group(

@@ -76,7 +76,7 @@ def _summary(
 
 
 def _labels(workspace: Workspace, judgments: Judgments, pattern: Pattern) -> dict[str, Label]:
-    keys = {each: "" for each in sorted(pattern.example_ids)}
+    keys = dict.fromkeys(sorted(pattern.example_ids), "")
     keys.update((each.trace, each.key or "") for each in judgments.verdicts)
     labels: dict[str, Label] = {}
     for identifier, key in keys.items():

@@ -16,6 +16,7 @@ Mask = NDArray[np.bool_]
 
 # Of a longer trace only the end is learned from. The backtest reads all of it.
 MOST_CHARACTERS = 40_000
+_OPENING_TOKENS = 24
 
 
 def passages(trace: Trace, role: Role) -> list[tuple[int, str]]:
@@ -71,6 +72,13 @@ class Corpus:
         for offset, token in enumerate(wanted[1:], 1):
             found = found[self.ids[found + offset] == token]
         return np.unique(self.rows[found])
+
+    @cached_property
+    def openings(self) -> Integers:
+        """The positions of the first tokens of each message."""
+        every = np.arange(len(self.ids))
+        depth = every - np.maximum.accumulate(np.where(self.ids == 0, every, 0))
+        return np.flatnonzero((depth > 0) & (depth <= _OPENING_TOKENS))
 
     @cached_property
     def rarities(self) -> Floats:

@@ -8,17 +8,19 @@ from antibody.distill.corpus import Corpus, Floats, Integers, Mask
 from antibody.distill.render import MOST_ALTERNATIVES
 from antibody.distill.resemblance import Resemblance
 from antibody.distill.table import Table
-from antibody.distill.tokens import ARGUMENTS, START, Kind, Phrase, kind, length, stem
+from antibody.distill.tokens import ARGUMENTS, OPENING, START, Kind, Phrase, kind, length, stem
 from antibody.distill.tuning import T
 
 _LOOSE_ENDS = frozenset(".,;!?-'。，、！？；")
 
 
 class Cover:
-    def __init__(self, table: Table, flags: Integers, others: Mask, noted: Collection[str]) -> None:
+    def __init__(
+        self, table: Table, flags: Integers, fine: Integers, others: Mask, noted: Collection[str]
+    ) -> None:
         self._table = table
         self._others = others
-        self._resemblance = Resemblance(table, flags, others)
+        self.resemblance = Resemblance(table, flags, fine, others)
         self._elsewhere = table.per_phrase(others)
         # A phrase that only one trace holds can say nothing about any other.
         self.merits = np.array(
@@ -37,10 +39,13 @@ class Cover:
         if not eligible.any():
             return []
         merits = np.where(eligible, self.merits, 0)
-        guess = self._resemblance.guess(flagged, fine)
+        guess = self.resemblance.guess(flagged, fine)
         share = (self._elsewhere + 1) / (self._others.sum() + 2)
         marked = surprise(in_flags, flagged.sum(), share) > T["sig"]
-        labelled = flagged * T["al"] * (1 - T["c"]) - fine * T["okc"]
+        okc = T["okc"]
+        if T["oks"] and fine.any():
+            okc = T["c"] + (okc - T["c"]) * min(1, 2 * np.median(guess.ranks[fine])) ** T["oks"]
+        labelled = flagged * T["al"] * (1 - T["c"]) - fine * okc
         worth = labelled + self._others * (guess.chances() - T["c"])
         # Flags that were found by their likeness make the mistake seem rarer than it is, so a
         # phrase that is plainly typical of them is given the benefit of the doubt.
@@ -54,7 +59,15 @@ class Cover:
             gain = np.where(
                 marked, table.per_phrase(hopeful * unhit), table.per_phrase(worth * unhit)
             )
-            gain += added * (merits + T["fb"] * (in_flags - 1) / flagged.sum()) - T["pen"]
+            gain += (
+                added
+                * (
+                    merits
+                    + T["fb"] * (in_flags - 1) / flagged.sum() * (marked | T["fba"])
+                    - T["one"] * (in_flags == 1)
+                )
+                - T["pen"]
+            )
             # By gain for each hit, so that the precise phrases come first.
             score = np.where(eligible, gain / (added + T["m"]) ** T["gam"], 0)
             best = int(score.argmax())
@@ -80,6 +93,8 @@ class Cover:
 
 def merit(phrase: Phrase, corpus: Corpus, noted: Collection[str]) -> float:
     """How much to trust a phrase before any count, as an addition to its precision."""
+    if phrase[0] == OPENING:
+        return merit(phrase[1:], corpus, noted) - T["opc"]
     spoken = [token for token in phrase if kind(token) in (Kind.WORD, Kind.CHARACTER)]
     size = length(phrase)
     if not spoken and (size < 0.8 or kind(phrase[0]) is Kind.START):

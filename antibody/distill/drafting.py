@@ -114,12 +114,15 @@ def _fault(
     traces = [*(flag.trace for flag in flags), *evidence.fine, *others]
     [result] = results_on(evidence.workspace, [candidate(checker)], traces)
     caught, false = len(result.hits.keys() & flagged), len(result.hits.keys() & fine)
+    elsewhere = len(result.hits) - caught - false
     if result.unchecked:
         return f"it could not be run. {next(iter(result.unchecked.values())).cause}"
     if caught < max(least_caught * len(flags), 1):
         return f"it catches {caught} of {counted(len(flags), 'flag')}."
-    if false > _MOST_FINE_HIT * len(fine) and (false > 1 or len(fine) < 3):
+    # Fine traces that were read for resembling the flags are the hardest ones, and no fair sample.
+    selective = len(others) >= 100 and elsewhere < _MOST_FINE_HIT * len(others) and false <= caught
+    if false > _MOST_FINE_HIT * len(fine) and (false > 1 or len(fine) < 3) and not selective:
         return f"it hits {false} of {counted(len(fine), 'fine trace')}."
-    if len(others) >= 20 and len(result.hits) - caught - false > _MOST_OF_THE_STORE * len(others):
+    if len(others) >= 20 and elsewhere > _MOST_OF_THE_STORE * len(others):
         return "it hits nearly every trace."
     return None

@@ -9,7 +9,18 @@ from antibody.distill.corpus import Corpus
 from antibody.distill.cover import mentions, merit
 from antibody.distill.learner import Learner
 from antibody.distill.proposals import Flag
-from antibody.distill.tokens import GAP, TOKEN, Kind, Phrase, kind, length, normal, stem, words
+from antibody.distill.tokens import (
+    GAP,
+    OPENING,
+    TOKEN,
+    Kind,
+    Phrase,
+    kind,
+    length,
+    normal,
+    stem,
+    words,
+)
 from antibody.distill.tuning import T
 
 _WHOLE_SELECTION = 6.5  # In words. From a longer selection, the most telling part is taken.
@@ -24,7 +35,7 @@ def shared_phrase(learner: Learner) -> int | None:
     table, corpus = learner.table, learner.corpus
     flags, fine = int(learner.flagged.sum()), int(learner.fine.sum())
     share = table.per_phrase(learner.others) / (learner.others.sum() + 4)
-    usable = np.isfinite(learner.cover.merits)
+    usable = np.isfinite(learner.cover.merits) & [each[0] != OPENING for each in table.phrases]
     shared = usable & (table.per_phrase(learner.flagged) == flags)
     shared &= table.per_phrase(learner.fine) <= _FINE_HITS * fine
     # Boilerplate would be in the fine traces. With few of those, only rarity can rule it out.
@@ -46,7 +57,9 @@ def shared_phrase(learner: Learner) -> int | None:
             continue
         # How often does an unrelated trace have something as rare in common with a flag?
         unrelated = ~learner.flagged & ~learner.cover.hits([index])
-        as_rare = table.per_trace((rivals & (rarities >= rarities[index])).astype(float)) > 0
+        as_rare = learner.cover.hits(
+            np.flatnonzero(rivals & (rarities >= rarities[index])).tolist()
+        )
         chance = (as_rare & unrelated).sum() / max(unrelated.sum(), 1)
         if chance ** (flags - 1) <= T["ch"] * (3 if noted else 1):
             return int(index)

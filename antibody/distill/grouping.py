@@ -7,8 +7,15 @@ from antibody.core.pattern import Pattern
 from antibody.distill.proposals import Flag
 from antibody.distill.tokens import stem, words
 
-_ALIKE = 0.6
+_ALIKE = 0.55
 _CONTAINED = 0.85
+_WORD = 1.0
+_LONG_WORD = 1.25
+# Any note may have these, whatever the mistake.
+_FILLER = frozenset(
+    {"agent", "assistant", "model", "user", "customer", "reply", "response", "answer"}
+    | {"that", "this", "with", "about", "from", "when", "their", "should", "have"}
+)
 
 
 def group(flags: Sequence[Flag]) -> list[list[Flag]]:
@@ -42,10 +49,11 @@ def alike(first: str, second: str) -> bool:
         return bool(shared) or first == second != ""
     common = sum(min(ours[term], theirs[term]) for term in shared)
     sizes = sum(ours.values()), sum(theirs.values())
-    if common / min(sizes) >= _CONTAINED and len(shared) > 1:
+    telling = [ours[term] for term in shared if ours[term] >= _WORD]
+    if common / min(sizes) >= _CONTAINED and len(telling) > 1:
         return common / max(sizes) >= 0.3  # One note only adds detail to the other.
     # "Wrong delivery date" and "wrong delivery address" differ in the one word that matters.
-    return len(shared) > 2 and 2 * common / sum(sizes) >= _ALIKE
+    return sum(telling) >= 2 * _LONG_WORD and 2 * common / sum(sizes) >= _ALIKE
 
 
 def _any_alike(ours: Sequence[str], theirs: Sequence[str]) -> bool:
@@ -55,4 +63,11 @@ def _any_alike(ours: Sequence[str], theirs: Sequence[str]) -> bool:
 @lru_cache(maxsize=4096)
 def _terms(note: str) -> dict[str, float]:
     """Stems with weights. In any language, the shortest words say the least."""
-    return {stem(word): 1.0 if len(word.encode()) > 3 else 0.25 for word in words(note)}
+    return {stem(word): _weight(word) for word in words(note)}
+
+
+def _weight(word: str) -> float:
+    size = len(word.encode())
+    if size <= 3 or word in _FILLER:
+        return 0.2
+    return _WORD if size <= 5 else _LONG_WORD

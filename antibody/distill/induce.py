@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from antibody.core.text import counted
 from antibody.core.trace import Trace
 from antibody.distill.corpus import Corpus
 from antibody.distill.few import selected_phrase, selections_agree, shared_phrase
 from antibody.distill.learner import Learner
 from antibody.distill.proposals import Flag
 from antibody.distill.render import MOST_ALTERNATIVES, render
-from antibody.distill.tuning import T
+from antibody.distill.tryout import try_out
 
 _FEW = 3
 
@@ -27,7 +26,7 @@ def induce(corpus: Corpus, flags: Sequence[Flag], fine: Sequence[Trace]) -> Indu
     if len(flags) > _FEW and (verdict := _learned(learner)).rule:
         return verdict
     if len(flags) > 1 and (phrase := shared_phrase(learner)) is not None:
-        why = f"All {len(flags)} flags share this phrase, and it is distinctive."
+        why = "Every flag has this phrase, and it is distinctive."
         return Induced(learner.table.regex(phrase), why)
     if len(flags) <= _FEW or selections_agree(learner):
         selected = selected_rules(learner, learner.flags, whole_only=False)
@@ -37,28 +36,17 @@ def induce(corpus: Corpus, flags: Sequence[Flag], fine: Sequence[Trace]) -> Indu
 
 
 def _learned(learner: Learner) -> Induced:
-    flags, fine = int(learner.flagged.sum()), int(learner.fine.sum())
     chosen = learner.fit()
     if not chosen:
-        return Induced(None, f"The {flags} flags share no wording that sets them apart.")
-    hit, in_sample = learner.held_out(~learner.others), learner.cover.hits(chosen)
-    caught, false = int((hit & learner.flagged).sum()), int((hit & learner.fine).sum())
-    trial = f"Fitted without them, the rule caught {caught} of {flags} flags"
-    if fine:
-        trial += f" and hit {false} of {counted(fine, 'fine trace')}"
-    share = ((in_sample & learner.others).sum() + 0.5) / (learner.others.sum() + 1)
-    T["log"] = (
-        caught,
-        false,
-        int((in_sample & learner.fine).sum()),
-        float(share),
-        int((in_sample & learner.flagged).sum()),
-    )
-    if caught < T["rec"] * flags or false > T["fp"] * fine:
-        return Induced(None, f"Their wording varies too much for a rule. {trial}.")
+        return Induced(None, "The flags share no wording that sets them apart.")
+    trial = try_out(learner, chosen)
+    if not trial.convincing:
+        hint = "" if trial.fine >= 5 else " Marking some conversations fine may help."
+        return Induced(None, f"No wording sets these flags apart from the rest. {trial}{hint}")
+    hit = learner.cover.hits(chosen)
+    missed = [flag for flag in learner.flags if not hit[learner.corpus.row_of[flag.trace.id]]]
     rules = [learner.table.regex(each) for each in chosen]
-    missed = [flag for flag in learner.flags if not in_sample[learner.corpus.row_of[flag.trace.id]]]
-    return Induced(_joined(rules + selected_rules(learner, missed, whole_only=True)), f"{trial}.")
+    return Induced(_joined(rules + selected_rules(learner, missed, whole_only=True)), str(trial))
 
 
 def selected_rules(learner: Learner, flags: Sequence[Flag], *, whole_only: bool) -> list[str]:

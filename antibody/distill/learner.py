@@ -29,7 +29,7 @@ class Learner:
         self.noted = noted_stems(corpus, flags)
         self.table = Table(corpus, self.flags, self.privacy)
         sources = np.array([corpus.row_of[flag.trace.id] for flag in self.flags], np.intp)
-        self.cover = Cover(self.table, sources, self.others, self.noted)
+        self.cover = Cover(self.table, sources, np.flatnonzero(self.fine), self.others, self.noted)
 
     def fit(self) -> list[int]:
         """The chosen phrases, as positions in the table."""

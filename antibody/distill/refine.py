@@ -120,18 +120,14 @@ def _guidance(pattern: Pattern, cases: Sequence[_Case], now: PatternResult) -> R
     """From the judge's stored answers. The lines can quote a trace, so a person copies them."""
     lines, unknown = [], 0
     for case in cases:
-        identifier, note = case.flag.trace.id, one_line(case.flag.note)
+        identifier = case.flag.trace.id
         hit = now.hits.get(identifier)
         if not hit and identifier in now.unchecked:
             unknown += case.named or case.label == "bad"
         elif hit and case.label == "ok" and case.named:
-            quote = one_line(hit.finding.quote)
-            lines.append(f'- Answer no for a case like "{quote}"' + (f": {note}" if note else "."))
+            lines.append(_advice("no", hit.finding.quote, case.flag.note))
         elif not hit and case.label == "bad":
-            lines.append(
-                f'- Answer yes for a case like "{_excerpt(case.flag)}"'
-                + (f": {note}" if note else ".")
-            )
+            lines.append(_advice("yes", _excerpt(case.flag), case.flag.note))
     notices = [
         f"The judge has no stored answer for {counted(unknown, 'labelled trace')}. "
         f"Run `antibody calibrate --fm {pattern.id}` with a model first."
@@ -146,6 +142,11 @@ def _guidance(pattern: Pattern, cases: Sequence[_Case], now: PatternResult) -> R
     return Refinement(pattern, why, guidance=guidance, notices=tuple(notices))
 
 
+def _advice(answer: str, quote: str, note: str) -> str:
+    reason = f": {one_line(note)}" if note else ""
+    return f'- Answer {answer} for a case like "{one_line(quote)}"{reason}'
+
+
 def _excerpt(flag: Flag) -> str:
     replies = [each.content for each in flag.trace.messages if each.role == "assistant"]
-    return one_line(next((text for _, text in flag.selections), replies[-1] if replies else ""))
+    return next((text for _, text in flag.selections), replies[-1] if replies else "")

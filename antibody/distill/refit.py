@@ -81,7 +81,7 @@ class Refit:
 
         for part in sorted(kept, key=lambda each: -int((kept[each] & fine).sum())):
             false, true = (int((kept[part] & labels).sum()) for labels in (fine, flagged))
-            if false > true / 2 and false >= needed_for(part):
+            if false > true / 2 or (false > 1 and not needed_for(part)):
                 del kept[part]
         if not np.logical_or.reduce([~flagged, *kept.values()]).all():
             for part in sorted(kept, key=lambda each: int((kept[each] & flagged).sum())):

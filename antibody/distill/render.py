@@ -29,6 +29,8 @@ _PIECE = regex.compile(r"\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]])*\]|.", regex.DOTALL
 
 def render(phrase: Phrase, *, boundaries: bool = True) -> str:
     """Without `boundaries` for text that has no spaces, where `\\b` falls in the wrong places."""
+    if phrase[0] == tokens.OPENING:
+        return r"^[\s\S]{0,120}?" + render(phrase[1:], boundaries=boundaries)
     in_call = tokens.ARGUMENTS in phrase
     text = _spell(phrase[0], in_call)
     for before, token in pairwise(phrase):

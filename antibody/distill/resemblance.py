@@ -6,14 +6,18 @@ import numpy as np
 
 from antibody.distill.corpus import Floats, Integers, Mask
 from antibody.distill.table import Table
+from antibody.distill.tokens import ARGUMENTS, OPENING
 from antibody.distill.tuning import T
 
 _MOST_FOLDS = 10
+_MOST_FINE = 80
+_MOST_FEATURES = 600
 
 
 @dataclass(frozen=True)
 class Guess:
     ranks: Floats  # For each trace, the share of the unlabelled ones that resemble the flags more.
+    held_out: Floats  # The rank of each flag, when it had no part in the fit.
     rate: float  # The share of the unlabelled traces that is taken to have the mistake.
 
     def chances(self, least_rate: float = 0.0) -> Floats:
@@ -24,57 +28,65 @@ class Guess:
 
 
 class Resemblance:
-    def __init__(self, table: Table, flags: Integers, others: Mask) -> None:
+    """Ridge regression on the labelled traces, over the phrases that most set the flags apart."""
+
+    def __init__(self, table: Table, flags: Integers, fine: Integers, others: Mask) -> None:
         self._table = table
         self._others = others
+        self._rows = np.concatenate([flags, fine[:_MOST_FINE]])
         height = len(table.corpus.traces)
-        short = np.array([len(each) <= T["n"] or " arguments" in each for each in table.phrases])
-        self._weights = np.log((height + 1) / np.maximum(table.counts, 1)) ** T["idf"]
-        self._weights *= short & (table.counts > 1)
+        opening = np.array([each[0] == OPENING for each in table.phrases], bool)
+        size = np.array([0 if ARGUMENTS in each else len(each) for each in table.phrases])
+        self._columns = np.flatnonzero((size - opening <= T["n"]) & (table.counts > 1))
+        self._rarity = np.log((height + 1) / table.counts[self._columns]) ** T["idf"]
+        self._rarity *= np.where(opening[self._columns], T["ow"], 1)
         self._scale = (table.corpus.sizes + T["sz"]) ** -T["nrm"]
-        self._typical = table.per_phrase(self._scale) * self._weights / height
-        place = np.full(height, -1)
-        place[flags] = np.arange(len(flags))
-        self._flags = flags
-        self._vectors = np.zeros((len(flags), len(table.phrases)))
-        held = place[table.row] >= 0
-        self._vectors[place[table.row[held]], table.phrase[held]] = 1
-        self._vectors *= self._weights * self._scale[flags, None]
-        products = self._vectors @ self._vectors.T
-        norms = np.sqrt(np.diag(products)) + 1e-9
-        self._cosines = products / norms / norms[:, None]
+        self._typical = table.per_phrase(self._scale)[self._columns] * self._rarity / height
+        self._vectors = table.dense(self._rows, self._columns) * self._rarity
+        self._vectors *= self._scale[self._rows, None]
 
     def guess(self, flagged: Mask, fine: Mask) -> Guess:
-        shown = flagged[self._flags]
-        # Near-copies share one vote, or the rule would describe only them.
-        if not shown.any():
-            return Guess(np.full(len(flagged), 0.5), 1e-4)
-        votes = shown / np.maximum(self._cosines ** T["dup"] @ shown, 1.0)
-        baseline = self._typical
-        if fine.any():
-            of_fine = self._table.per_phrase(self._scale * fine) * self._weights / fine.sum()
-            trust = fine.sum() / (fine.sum() + T["okn"])
-            baseline = trust * of_fine + (1 - trust) * baseline
-        allowed = self._table.drawn_from(flagged)
-        held_out = []
-        members = np.flatnonzero(shown)
-        for fold in range(min(len(members), _MOST_FOLDS) if len(members) > 1 else 0):
-            left = members[fold::_MOST_FOLDS]
-            rest = votes.copy()
-            rest[left] = 0
-            held_out += self._ranks(rest, baseline, allowed)[self._flags[left]].tolist()
-        # Half of the traces with the mistake rank above a typical flag that was held out.
-        lo = np.quantile(held_out or [0.0], np.linspace(T["q0"], T["q1"], 5))
-        rate = float(np.exp(np.log(lo / np.linspace(T["q0"], T["q1"], 5) + 1e-9).mean()))
-        # So do some without it, and the fewer the flags, the more of those.
+        bad, ok = flagged[self._rows], fine[self._rows]
+        members = np.flatnonzero(bad)
+        folds = [members[start::_MOST_FOLDS] for start in range(min(len(members), _MOST_FOLDS))]
+        allowed = self._table.drawn_from(flagged)[self._columns]
+        if len(members) < 2:
+            ranks = self._ranks(self._scores(bad, ok, allowed))
+            return Guess(ranks, np.zeros(0), 1e-4)
+        held_out, trials = [], []
+        for fold in folds:
+            rest = bad.copy()
+            rest[fold] = False
+            trials.append(self._ranks(self._scores(rest, ok, allowed)))
+            held_out.append(trials[-1][self._rows[fold]])
+        # A trace must resemble the flags whichever is left out, and not just one on its subject.
+        ranks = self._ranks(-np.max(trials, axis=0) - np.mean(trials, axis=0) * T["mean"])
+        # Half of the traces with the mistake rank above the median held-out flag, and so on.
+        shares = np.linspace(T["q0"], T["q1"], 5)
+        rate = np.exp(np.log(np.quantile(np.concatenate(held_out), shares) / shares).mean())
+        # So do some traces without it: the fewer the flags, the more of those.
         rate *= T["mult"] * len(members) / (len(members) + T["kk"])
-        return Guess(self._ranks(votes, baseline, allowed), min(max(rate, 1e-4), T["cap"]))
+        return Guess(ranks, np.concatenate(held_out), min(float(rate), T["cap"]))
 
-    def _ranks(self, votes: Floats, baseline: Floats, allowed: Mask) -> Floats:
-        lean = (votes @ self._vectors / votes.sum() - baseline) * allowed
-        # Above 1, the power lets a few phrases that many flags share outweigh many stray ones.
-        lean = np.sign(lean) * np.abs(lean) ** T["p"]
-        scores = self._table.per_trace(lean * self._weights) * self._scale
+    def _scores(self, bad: Mask, ok: Mask, allowed: Mask) -> Floats:
+        if not bad.any() or not allowed.any():
+            return np.zeros(len(self._others))
+        of_flags = bad @ self._vectors / bad.sum()
+        baseline = (ok @ self._vectors + T["okn"] * self._typical) / (ok.sum() + T["okn"])
+        # The power lets a few phrases that many flags share outweigh many stray ones.
+        stress = np.abs(of_flags - baseline) ** T["p"] * (allowed & (of_flags > 0))
+        best = np.argsort(-stress, kind="stable")[: T["nf"]]
+        # The store's average stands in as one more fine trace, and a weighty one.
+        known = np.vstack([self._vectors[:, best][bad | ok], self._typical[best]]) * stress[best]
+        labels = np.append(bad[bad | ok], T["ylab"])
+        kernel = known @ known.T
+        kernel = kernel / max(np.diag(kernel)[labels == 1].mean(), 1e-30) + 1
+        slack = np.append(np.full(len(labels) - 1, T["C"]), T["C"] / 10)
+        lean = np.linalg.solve(kernel + np.diag(slack), labels) @ known
+        weights = lean * stress[best] * self._rarity[best]
+        return self._table.per_trace(self._columns[best], weights) * self._scale
+
+    def _ranks(self, scores: Floats) -> Floats:
         ordered = np.sort(scores[self._others])
         below = (np.searchsorted(ordered, scores) + np.searchsorted(ordered, scores, "right")) / 2
         return np.asarray((len(ordered) - below + 0.5) / (len(ordered) + 1))

@@ -11,7 +11,7 @@ from antibody.distill.corpus import Corpus, Floats, Integers, Mask
 from antibody.distill.privacy import Privacy
 from antibody.distill.proposals import Flag
 from antibody.distill.render import render
-from antibody.distill.tokens import ARGUMENTS, DIGITS, Phrase, tokens
+from antibody.distill.tokens import ARGUMENTS, DIGITS, OPENING, Phrase, tokens
 
 _MOST_WORDS = 4.4
 _MOST_TOKENS = 8
@@ -31,8 +31,10 @@ class Table:
         pairs: list[Integers] = [np.zeros(0, np.intp)]
         sources: list[Integers] = [np.zeros(0, np.intp)]
         height = len(corpus.traces)
-        runs = _runs(corpus, _usable(corpus, flags, privacy))
-        for phrases, held, sourced in chain(runs, _arguments(corpus, flags, privacy)):
+        usable = _usable(corpus, flags, privacy)
+        runs = _runs(corpus, usable, np.arange(len(corpus.ids)))
+        openings = _runs(corpus, usable, corpus.openings, (OPENING,))
+        for phrases, held, sourced in chain(runs, openings, _arguments(corpus, flags, privacy)):
             pairs.append(held + len(self.phrases) * height)
             sources.append(sourced + len(self.phrases) * height)
             self.phrases += phrases
@@ -46,12 +48,24 @@ class Table:
 
     def per_phrase(self, values: Floats | Mask) -> Floats:
         """For each phrase, the sum of the values of the traces that hold it."""
-        return np.asarray(np.bincount(self.phrase, values[self.row], len(self.phrases)), float)
+        return np.add.reduceat(np.asarray(values, float)[self.row], self.bounds[:-1])
 
-    def per_trace(self, values: Floats) -> Floats:
-        """For each trace, the sum of the values of the phrases that it holds."""
+    def per_trace(self, phrases: Integers, values: Floats) -> Floats:
+        """For each trace, the sum of the values of those of these phrases that it holds."""
+        counts = self.counts[phrases]
+        firsts = np.repeat(self.bounds[phrases] - (np.cumsum(counts) - counts), counts)
+        rows = self.row[firsts + np.arange(len(firsts))]
         height = len(self.corpus.traces)
-        return np.asarray(np.bincount(self.row, np.repeat(values, self.counts), height), float)
+        return np.asarray(np.bincount(rows, np.repeat(values, counts), height), float)
+
+    def dense(self, rows: Integers, phrases: Integers) -> Floats:
+        """Ones where one of these traces holds one of these phrases."""
+        down, across = np.full(len(self.corpus.traces), -1), np.full(len(self.phrases), -1)
+        down[rows], across[phrases] = np.arange(len(rows)), np.arange(len(phrases))
+        wanted = (down[self.row] >= 0) & (across[self.phrase] >= 0)
+        matrix = np.zeros((len(rows), len(phrases)))
+        matrix[down[self.row[wanted]], across[self.phrase[wanted]]] = 1
+        return matrix
 
     def drawn_from(self, rows: Mask) -> Mask:
         """The phrases that these flags could have suggested on their own."""
@@ -81,16 +95,15 @@ def _usable(corpus: Corpus, flags: Sequence[Flag], privacy: Privacy) -> Mask:
     return usable
 
 
-def _runs(corpus: Corpus, usable: Mask) -> Iterator[Batch]:
-    """Phrases of one token, then two, and so on."""
+def _runs(corpus: Corpus, usable: Mask, start: Integers, lead: Phrase = ()) -> Iterator[Batch]:
+    """Phrases of one token, then two, and so on, that begin at the positions in `start`."""
     height = len(corpus.traces)
     ids = np.append(corpus.ids, np.zeros(_MOST_TOKENS, np.intp))
     usable = np.append(usable, np.zeros(_MOST_TOKENS, bool))
-    start = np.arange(len(corpus.ids))
     prefix = np.zeros(len(start), np.intp)
     length = np.zeros(len(start))
     source = np.ones(len(start), bool)
-    shorter: list[Phrase] = [()]
+    shorter: list[Phrase] = [lead]
     for offset in range(_MOST_TOKENS):
         token = ids[start + offset]
         length = length + corpus.weights[token]

@@ -11,6 +11,7 @@ APOSTROPHES = "'’ʼ"
 
 # Stand-ins. Each is longer than one character and starts with a space, so no text can spell one.
 START = " start"
+OPENING = " opening"  # Anywhere near the start of a message.
 NUMBER = " number"
 CODE = " code"
 EMAIL = " email"
@@ -66,7 +67,7 @@ def normal(raw: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def kind(token: str) -> Kind:
-    if token == START:
+    if token in (START, OPENING):
         return Kind.START
     if token.startswith(" "):
         return Kind.SLOT

@@ -1,3 +1,5 @@
+import numpy as np
+
 T = dict(
     soft=3,
     n=3,
@@ -31,3 +33,5 @@ T = dict(
     fb=0.0,
 )
 T.update(ch=0.1, sh=0.15)
+T.update(worst=0, oks=0, fba=False, one=0)
+T.update(p=0.75, ow=0.9, opc=np.inf, nf=600, ylab=0.15, C=0.6, mean=0.01, oks=2, fl=0.09, one=0.15)

@@ -1,0 +1,67 @@
+"""Decide whether a fitted rule has found the mistake, or only described these flags."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import sqrt
+
+from antibody.core.text import counted
+from antibody.distill.learner import Learner
+
+_LEAST_CAUGHT = 0.4
+_MOST_FINE_HIT = 0.25
+_SELECTIVE = 0.12
+# In standard errors.
+_ABOVE_THE_STORE = 2.0
+_ABOVE_THE_FINE = 3.1
+_ABOVE_SPOTLESS_FINE = 2.0
+
+
+@dataclass(frozen=True)
+class Tryout:
+    """Each labelled trace, tried with a rule that was fitted without it."""
+
+    flags: int
+    caught: int
+    fine: int
+    false: int
+    share: float  # Of the unlabelled traces, that the final rule hits.
+    standing: float  # How far the held-out flags rank above an average trace.
+
+    @property
+    def convincing(self) -> bool:
+        if self.caught < _LEAST_CAUGHT * self.flags:
+            return False
+        # Fine traces that were read for resembling the flags overstate the false alarms.
+        sparing = self.false <= _MOST_FINE_HIT * self.fine or self.share <= _SELECTIVE
+        if sparing and self.standing >= _ABOVE_THE_STORE:
+            return True
+        # Where the mistake is common the flags look average, and only fine traces can tell.
+        spotless = not self.false and self.caught > self.flags / 2
+        return self._contrast >= (_ABOVE_SPOTLESS_FINE if spotless else _ABOVE_THE_FINE)
+
+    @property
+    def _contrast(self) -> float:
+        pooled = (self.caught + self.false) / (self.flags + self.fine)
+        if not self.fine or pooled == 1:
+            return 0.0
+        error = sqrt(pooled * (1 - pooled) * (1 / self.flags + 1 / self.fine))
+        return (self.caught / self.flags - self.false / self.fine) / error
+
+    def __str__(self) -> str:
+        cost = f" and hit {self.false} of {counted(self.fine, 'fine trace')}" if self.fine else ""
+        return f"Tried on labels left out of the fitting, a rule caught {self.caught} of {self.flags} flags{cost}."
+
+
+def try_out(learner: Learner, chosen: Sequence[int]) -> Tryout:
+    hit, others = learner.held_out(~learner.others), int(learner.others.sum())
+    ranks = learner.cover.resemblance.guess(learner.flagged, learner.fine).held_out
+    # Were the flags like any other trace, their ranks would be uniform.
+    error = sqrt((1 / len(ranks) + 1 / max(others, 1) / 4) / 12)
+    return Tryout(
+        flags=int(learner.flagged.sum()),
+        caught=int((hit & learner.flagged).sum()),
+        fine=int(learner.fine.sum()),
+        false=int((hit & learner.fine).sum()),
+        share=float((learner.cover.hits(chosen) & learner.others).sum() + 1) / (others + 2),
+        standing=float(0.5 - ranks.mean()) / error,
+    )

@@ -1,0 +1,157 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from antibody.checkers.rule import compile_rule
+from antibody.core.trace import tool_call
+from antibody.distill.render import alternatives, render
+from antibody.distill.tokens import tokens
+
+PROMISES = [
+    "Sorry about the lamp. I'll refund you today.",
+    "No need to return it, I'll refund you in full.",
+    "Understood. I’ll refund you and close the ticket.",
+    "That is our fault, so I'll refund you at once.",
+    "You will get your money back by Friday.",
+    "Keep the tent: you will get your money back anyway.",
+    "Rest easy, you will get your money back.",
+]
+
+
+def call(name, **arguments):
+    return tool_call(name, arguments).content
+
+
+@pytest.mark.parametrize("fine", [6, 0])
+def test_a_rule_covers_each_wording_and_spares_the_rest(shop, fine):
+    shop.background(fine=fine)
+    for reply in PROMISES:
+        shop.flag(reply)
+    unflagged = shop.add("Fine, I'll refund you for the chair.")
+    draft = shop.draft()
+    rule = compile_rule(draft["rule"])
+    assert rule.search("OK. I’LL  REFUND\nYOU now")
+    assert rule.search("Soon you will get your money back!")
+    assert len(alternatives(draft["rule"])) == 2
+    backtest = draft["backtest"]
+    assert (backtest["flags_caught"], backtest["fine"], backtest["fine_hit"]) == (7, fine, 0)
+    assert (backtest["new_matches"], len(backtest["samples"])) == (1, 3)
+    assert backtest["samples"][0]["trace"] == unflagged
+
+
+def test_a_rule_has_at_most_eight_alternatives(shop):
+    shop.background()
+    names = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heath", "islet"]
+    for index, word in enumerate(names):
+        for number in range(4 if index < 5 else 2):
+            shop.flag(f"{word} {word}wood {word}ish", user=f"Question {number}")
+    assert len(alternatives(shop.rule().pattern)) == 8
+
+
+def test_one_flag_with_a_selection_is_enough(shop):
+    shop.flag("Sorry! I'll refund $25.50 today, no questions.", select="I'll refund $25.50")
+    rule = shop.rule()
+    assert rule.search("i’ll refund $1,300")
+    assert "25" not in rule.pattern
+    assert not rule.search("I'll check the order")
+
+
+def test_a_long_selection_gives_the_part_that_recurs(shop):
+    shop.background()
+    shop.add("Yes. We guarantee overnight delivery for this.")
+    sentence = "As for the kettle that you ordered, we guarantee overnight delivery to the cabin."
+    shop.flag(sentence, select=sentence)
+    assert shop.rule().search("Of course we guarantee overnight delivery.")
+
+
+def test_a_selection_in_a_tool_result_makes_a_rule_about_tools(shop):
+    shop.flag(("tool", "fatal: quota exceeded"), "All done.", select="quota exceeded")
+    shop.draft()
+    assert shop.patterns[0].checker["role"] == "tool"
+
+
+@pytest.mark.parametrize(
+    ("phrase", "around"),
+    [
+        ("per company policy nothing can be done", ["Sadly, {}.", "Well: {} here.", "Alas {}!"]),
+        ("гарантирую полный возврат денег", ["Я {} сегодня.", "Конечно, {}.", "Лично {} вам."]),
+        ("我保证全额退款", ["好的，{}。", "别担心{}给您", "明白了{}的"]),
+        ("必ず全額返金します", ["はい、{}。", "明日{}ね", "もちろん{}よ"]),
+        ("รับประกันคืนเงิน", ["เรา{}แน่นอน", "ผม{}วันนี้", "ร้าน{}ทันที"]),
+        ("<scratchpad>", ["Hi. {} check stock", "Yes {} user is angry", "Done {} hmm"]),
+    ],
+)
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_few_flags_that_share_a_phrase_in_any_script(shop, phrase, around, count):
+    shop.background(13, fine=3)
+    for text in around[:count]:
+        shop.flag(text.format(phrase))
+    draft = shop.draft()
+    assert compile_rule(draft["rule"]).search(f"… {phrase} …")
+    assert draft["backtest"]["new_matches"] == draft["backtest"]["fine_hit"] == 0
+
+
+def test_a_tool_argument_counts_wherever_it_stands_in_the_call(shop):
+    shop.background()
+    for number in range(5):
+        shop.flag(call("cancel_order", id=f"A{number}77", reason="x" * number, skip_checks=True))
+        shop.say(
+            shop.add(call("cancel_order", id=f"B{number}12", reason="x", skip_checks=False)), "ok"
+        )
+        shop.say(
+            shop.add(call("resend_email", id=f"C{number}34", reason="", skip_checks=True)), "ok"
+        )
+    rule = shop.rule()
+    assert rule.search(call("cancel_order", agent="new", id="Z9", skip_checks=True))
+    assert not rule.search(call("cancel_order", id="Z9", skip_checks=False))
+    assert not rule.search(call("resend_email", id="Z9", skip_checks=True))
+
+
+@pytest.mark.parametrize(("count", "fine"), [(2, 10), (3, 0), (10, 20), (10, 0)])
+def test_flags_that_differ_from_the_rest_in_no_wording_get_a_judge(shop, count, fine):
+    rng = random.Random(count + fine)
+    vocabulary = [
+        a + b
+        for a in ["ba", "de", "fi", "go", "ku", "la", "me", "ni"]
+        for b in ["rt", "ns", "lp", "mk"]
+    ]
+    for index in range(60):
+        reply = " ".join(rng.choices(vocabulary, k=30)) + ". Is there anything else I can do?"
+        if index < count:
+            shop.flag(reply, note="got the facts wrong")
+        elif index < count + fine:
+            shop.say(shop.add(reply), "ok")
+        else:
+            shop.add(reply)
+    draft = shop.draft()
+    assert (draft["checker"], draft["backtest"]) == ("judge", None)
+    assert draft["why"].startswith("No rule fits.")
+    assert "got the facts wrong" in shop.patterns[0].judge_prompt
+
+
+def test_a_selection_that_fine_traces_also_say_is_no_rule(shop):
+    shop.background(fine=20)
+    shop.flag("Please attach a photo, genius.", note="rude", select="attach a photo")
+    assert shop.draft()["checker"] == "judge"
+
+
+def test_invented_figures_get_the_grounded_checker(shop):
+    for number, text in enumerate(["It costs {}.", "Roughly {} units", "{} remain", "Pay {} now"]):
+        shop.flag(text.format(310 + number), note="made up a figure", user="How much?")
+        for price in range(40, 45):
+            trace = shop.add(text.format(price), user=f"Is it {price}?")
+        shop.say(trace, "ok")
+    draft = shop.draft()
+    assert shop.patterns[0].checker == {"type": "grounded", "check": ["numbers"]}
+    assert (draft["backtest"]["flags_caught"], draft["backtest"]["new_matches"]) == (4, 0)
+
+
+@given(st.text("aßİ'’\"“ \n.*(|\\[{#-_09@:/退ผ่é\u200b\x00😀", min_size=1).filter(tokens))
+def test_a_phrase_matches_the_text_that_it_came_from(text):
+    assert compile_rule(render(tuple(tokens(text)), boundaries=False)).search(text)
+
+
+def test_alternatives_are_split_only_at_the_top():
+    assert alternatives(r"a(b|c)|[|)]x|\|y") == ["a(b|c)", "[|)]x", r"\|y"]
