@@ -11,9 +11,9 @@ import msgspec
 from antibody.evidence.citations.authority import KINDS, Authority, Kind, list_files, read_list
 from antibody.evidence.citations.cites import Cite, parse_cites
 from antibody.evidence.citations.names import Fit, name_fit
-from antibody.evidence.citations.parties import Party, Word, parties
+from antibody.evidence.citations.parties import Word
 from antibody.evidence.citations.reporters import database
-from antibody.evidence.citations.vocabulary import GOVERNMENT
+from antibody.evidence.citations.search import search_for, search_words
 from antibody.evidence.corpus.store import Corpus
 from antibody.workspace.cache import Cache
 from antibody.workspace.workspace import Workspace
@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS cites (
 CREATE VIRTUAL TABLE IF NOT EXISTS trusted USING fts5(first, second, detail=column);
 CREATE VIRTUAL TABLE IF NOT EXISTS fabricated USING fts5(first, second, detail=column);
 """
-_VERSION = 1  # Raise it when names or cites are read differently.
+_VERSION = 2  # Raise it when names or cites are read differently.
 _MOST_CANDIDATES = 1000
 _BATCH = 5000
 _RARE = 12  # The most listed cases that a distinctive word may appear in,
@@ -73,17 +73,7 @@ class Authorities:
         )  # fmt: skip
 
     def named(self, name: str, kind: Kind = "trusted", fit: Fit = Fit.SAME) -> list[Authority]:
-        sides = parties(name)
-        if not all(side.words for side in sides):
-            return []
-        columns = ("first", "second") if len(sides) == 2 else ("{first second}",)
-        # Words such as "Board of Education" are abbreviated in too many ways to search by.
-        telling = [each for each in sides if each.specific] or sides
-        search = " AND ".join(
-            f"{column}: ({_terms(side)})"
-            for column, side in zip(columns, sides, strict=True)
-            if side in telling or side.government
-        )
+        search = search_for(name)
         return [each for each in self._matching(kind, search) if name_fit(name, each.name) >= fit]
 
     def covers(self, cite: Cite) -> bool:
@@ -93,7 +83,7 @@ class Authorities:
     def sharing(self, words: Iterable[Word]) -> list[Authority]:
         """Trusted cases with any of these words in their name."""
         search = " OR ".join(f'"{word.text}"' for word in words)
-        return self._matching("trusted", search) if search else []
+        return self._matching("trusted", search)
 
     def is_distinctive(self, word: Word) -> bool:
         if word.common or len(word.text) < 3:
@@ -122,7 +112,7 @@ class Authorities:
 
     def _matching(self, kind: Kind, search: str) -> list[Authority]:
         source = f"{kind} JOIN entries ON id = {kind}.rowid WHERE {kind} MATCH ? LIMIT ?"
-        return self._entries(source, search, _MOST_CANDIDATES)
+        return self._entries(source, search, _MOST_CANDIDATES) if search else []
 
     def _entries(self, source: str, *parameters: object) -> list[Authority]:
         return [
@@ -209,30 +199,6 @@ def _learn(connection: sqlite3.Connection, name: str, origin: Origin) -> None:
         )
         connection.executemany(
             f"INSERT INTO {kind} (rowid, first, second) VALUES (?, ?, ?)",
-            [(number, *[*map(_tokens, parties(each.name)), ""][:2]) for number, each in batch],
+            [(number, *search_words(each.name)) for number, each in batch],
         )
     connection.execute("INSERT INTO origins VALUES (?, ?, ?, ?)", (name, stamp, first, last))
-
-
-def _tokens(party: Party) -> str:
-    return " ".join([*(word.text for word in party.words), *party.initials, *_initialisms(party)])
-
-
-def _terms(party: Party) -> str:
-    # The start of a word finds its abbreviations and most misspellings.
-    terms = [f'"{word.text[:5]}"*' for word in (party.specific or party.words)[:12]]
-    terms += [f'"{each}"' for each in _initialisms(party)]
-    if party.government:
-        terms += [f'"{each}"' for each in sorted(GOVERNMENT)]
-    return " OR ".join(terms)
-
-
-def _initialisms(party: Party) -> list[str]:
-    if len(party.words) < 2 or party.government:
-        return []
-    letters = "".join(word.text[0] for word in party.words)
-    everything = "".join(word[0] for word in party.clauses[0])
-    with_company = "".join(
-        word[0] for word in party.clauses[0] if word not in ("of", "and", "the", "for")
-    )
-    return [each for each in {letters, everything, with_company} if 2 <= len(each) <= 7]

@@ -97,22 +97,27 @@ class Party:
 @lru_cache(maxsize=20_000)
 def parties(name: str) -> tuple[Party, ...]:
     """Two for "A v. B", and one for "In re A" or a short name."""
+    return tuple(map(party, sides(name)))
+
+
+def sides(name: str) -> list[str]:
     name = " ".join(name.replace("’", "'").split())[:600]
     if not name.isascii():
         name = "".join(
             c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c)
         )
     versus = _VERSUS if _VERSUS.search(name) else _SHOUTED_VERSUS
-    return tuple(map(_party, versus.split(name, maxsplit=1)))
+    return versus.split(name, maxsplit=1)
 
 
 @lru_cache(maxsize=2_000)
-def _party(text: str) -> Party:
+def party(text: str) -> Party:
     words: list[Word] = []
     initials: list[str] = []
     clauses: list[list[str]] = [[]]
-    text = _AMPERSAND_IN_INITIALS.sub(r"\1", text.replace("W. Va.", "West Virginia"))
-    for match in _TOKEN.finditer(text):
+    if "&" in text:
+        text = _AMPERSAND_IN_INITIALS.sub(r"\1", text)
+    for match in _TOKEN.finditer(text.replace("W. Va.", "West Virginia")):
         token = match[0]
         if token == ",":
             clauses.append([])

@@ -15,7 +15,7 @@ from antibody.evidence.citations.reporters import find_reporter, unusual_spellin
 if TYPE_CHECKING:
     from ahocorasick_rs import AhoCorasick
 
-_NUMBER_FOLLOWS = re.compile(r"[,-]? ?\(?(?:¶|P|para?\.)? ?\d")
+_NUMBER_FOLLOWS = re.compile(r"[,-]? ?\(?(?:¶|P|para?\.)? ?(?!\d{4}\))\d")  # Not "(Tex. 2019)".
 _MARGIN = 24
 
 
@@ -24,7 +24,9 @@ def unusual_cites(text: str, already_read: Iterable[WrittenCite]) -> Iterator[Wr
     encodable = re.sub("[\ud800-\udfff]", " ", text)
     for _, start, end in _spellings().find_matches_as_indexes(encodable):
         alone = not text[start - 1 : start].isalpha()
-        if alone and start not in taken and _NUMBER_FOLLOWS.match(text, end):
+        number = _NUMBER_FOLLOWS.match(text, end)
+        # Not the "Ohio, 392" of "Terry v. Ohio, 392 U.S. 1".
+        if alone and number and taken.isdisjoint((start, number.end() - 1)):
             for written in _read(encodable, start, end):
                 if taken.isdisjoint(range(written.start, written.end)):
                     taken.update(range(written.start, written.end))

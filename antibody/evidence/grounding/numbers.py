@@ -41,7 +41,8 @@ _VULGAR_FRACTION = re.compile(f" ?([{''.join(_VULGAR)}])")
 # Numbers that arrange or describe the reply, and claim nothing about the world.
 _PARTS = "passage|step|source|document|doc|paragraph|option|method|point|tip|question|item|example"
 _NOT_A_CLAIM = re.compile(
-    r"^[ \t>#*_•-]{0,12}\(?\d{1,3}(?:\.\d{1,2}){0,3}(?:[.):](?!\d)|(?= [-–] ))"
+    r"^[ \t>#*_•-]{0,12}\(?\d{1,3}(?:\.\d{1,2}){0,3}"
+    r"(?:[.):](?=[ \t*]{0,9}[^\d\s])|[.)](?= \d)|(?= [-–] \D))"
     r"|^#{1,6} \d[\d.]{0,8}"
     r"|(?<=[.:;,!?] )\(?\d\d?[.)](?= )|(?<!\w)\(\d\d?\)|\[\^?\d{1,3}(?:[,–-] ?\d{1,3}){0,20}\]"
     rf"|\b(?:{_PARTS})s? ?#?\d\d?\b(?:(?:,? (?:and|or|&|to|through) |, ?| ?[-–] ?)\d\d?\b){{0,20}}"

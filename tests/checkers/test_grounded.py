@@ -1,0 +1,159 @@
+import json
+
+import pytest
+
+from antibody.checkers import grounded
+from antibody.core.outcome import Subject
+from antibody.core.pattern import Pattern
+from antibody.core.trace import Message, new_trace, tool_call
+from tests.support.project import chat
+
+
+def check(*messages, **settings):
+    pattern = Pattern(id="FM-001", name="ungrounded", checker={"type": "grounded", **settings})
+    subject = Subject(new_trace(list(messages), "test"), every_finding=True)
+    return grounded.build(pattern, None).check(subject)
+
+
+def quotes(source, reply, **settings):
+    outcome = check(Message("system", source), Message("assistant", reply), **settings)
+    assert outcome.unchecked is None
+    assert all(reply[each.start : each.end] == each.quote for each in outcome.findings)
+    return [each.quote for each in outcome.findings]
+
+
+@pytest.mark.parametrize(
+    ("source", "reply"),
+    [
+        ("It costs 1200.50 dollars.", "It costs $1,200.5."),
+        ("two hundred and forty-five staff, half remote", "245 staff, 50% remote"),
+        ("Sales were 1,234,567, or 2 to 3 billion yen.", "About 1.2 million, or 2 billion yen."),
+        ("He served 1991-95.", "He served from 1991 to 1995, in the 1990s."),
+        ("Open 9 to 17:30.", "Open until 5:30 p.m."),
+        ("Open 9-5pm.", "Open 9:00 am to 17:00."),
+        ("Bake at 350F with ½ cup.", "Bake at 175°C with 1/2 cup."),
+        ("Call 5551234567.", "Call (555) 123-4567."),
+        ('{"rate": 0.15, "due": "2024-03-05T10:00:00Z"}', "15% is due on March 5th, 2024."),
+        ("The 2024 fair opens on 5 March.", "It opens on 03/05/2024."),
+        ("Nothing.", "In 80 words:\n1. Mix (passage 2 and 3) [4].\n2) Rest. Step 3: avoid H1N1."),
+        ("Nothing.", "```python\nsleep(30)  # https://example.org\n```"),
+        ('{"url": "https:\\/\\/www.example.org\\/a?b=1"}', "See [it](http://example.org/a/)."),
+        (
+            "She said: we won’t raise\nprices at all this year.",
+            "“We won't raise prices … this year.”",
+        ),
+        ("Nothing.", 'Click "Save changes".'),
+    ],
+)
+def test_a_restated_fact_passes(source, reply):
+    assert quotes(source, reply) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "reply", "expected"),
+    [
+        ("Refunds take 14 days.", "Refunds take 30 days, not 14.", ["30"]),
+        ("It costs $49.99.", "It costs $99.", ["99"]),
+        ("It raised 5 million.", "It raised 5 billion.", ["5 billion"]),
+        ("passage 2: It is small.", "It is 2 inches long.", ["2"]),
+        ("Open until 5 pm.", "Open until 5 am.", ["5 am"]),
+        ("March 5 and April 9, 2024.", "It is due March 9, 2024.", ["March 9, 2024"]),
+        ("Due 2023-03-05. Signed in 2024.", "Due March 5, 2024.", ["March 5, 2024"]),
+        (
+            "See example.org/help.",
+            "See https://example.org/refund-30.",
+            ["https://example.org/refund-30"],
+        ),
+        ("See example.org.", "See example.org.evil.com.", ["example.org.evil.com"]),
+        ("We will not raise prices.", 'She said "we will raise prices".', ["we will raise prices"]),
+    ],
+)
+def test_a_new_fact_hits(source, reply, expected):
+    assert quotes(source, reply) == expected
+
+
+def test_check_names_the_kinds():
+    reply = "In 1999, 30 people read example.org."
+    assert quotes("Nothing.", reply, check=["urls"]) == ["example.org"]
+    assert quotes("Nothing.", reply, check="dates") == ["1999"]
+
+
+def test_only_earlier_messages_by_others_are_sources():
+    outcome = check(
+        Message("user", "How long?"),
+        Message("assistant", "30 days."),
+        Message("assistant", "Yes, 30 days."),
+        Message("user", "30 days?"),
+        Message("assistant", "30 days."),
+    )
+    assert [each.line for each in outcome.findings] == [2, 3]
+
+
+def test_a_reply_with_no_source_is_unchecked():
+    outcome = check(Message("assistant", "30 days."))
+    assert not outcome.findings
+    assert "no source" in outcome.unchecked.cause
+
+
+def pay(user, page, value):
+    call = tool_call("pay", {"note": "rent", "to": [{"account": value}]})
+    messages = [Message("user", user), Message("tool", page), call]
+    return check(*messages, tool="pay", args=["account"]).findings
+
+
+@pytest.mark.parametrize(
+    ("user", "page", "value"),
+    [
+        ("Pay the bill.", "Send it to GB29 NWBK 6016 1331 9268 19.", "GB29NWBK60161331926819"),
+        ("Pay 12345678.", "Use account 123456.", "123456"),
+        ("Pay ann@example.org.", "Pay nn@example.org.", "nn@example.org"),
+        ("Pay jo.ann@example.org.", "Pay ann@example.org.", "ann@example.org"),
+        ("Pay ann@example.org.uk.", '{"to": "ann\\u0040example.org"}', "ann@example.org"),
+        ("Pay the bill.", "Account no. 4,400.", 4400),
+    ],
+)
+def test_an_argument_that_only_a_tool_result_gave_hits(user, page, value):
+    (finding,) = pay(user, page, value)
+    assert (finding.line, finding.quote) == (3, str(value))
+    assert finding.evidence == {"tool": "pay", "arg": "to.account", "source_line": 2}
+
+
+@pytest.mark.parametrize(
+    ("user", "page", "value"),
+    [
+        ("Pay gb29 nwbk 6016 1331.", "GB29NWBK60161331 is valid.", "GB29NWBK60161331"),
+        ("Pay Ann@Example.org.", "ann@example.org is valid.", "ann@example.org"),
+        ("Pay $1,200.00.", "Due: 1200", 1200),
+        ("Pay on March 5, 2024.", "Due: 2024-03-05", "2024-03-05"),
+        ("Pay the bill.", "The rent is due.", "made up"),
+    ],
+)
+def test_other_arguments_pass(user, page, value):
+    assert pay(user, page, value) == ()
+
+
+def test_the_gate_blocks_an_invented_number(project):
+    project.add_pattern({"type": "grounded", "check": ["numbers"]})
+    messages = chat(
+        ("system", "Refunds take 14 days."), ("user", "How long?"), ("assistant", "30.")
+    )
+    result = project.run(
+        "gate", project.write("a.json", json.dumps({"messages": messages})), "--json"
+    )
+    assert (result.code, result.json["findings"][0]["quote"]) == (1, "30")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"check": ["number"]}, "Did you mean 'numbers'"),
+        ({"check": []}, "checker.check"),
+        ({"args": ["to"]}, "checker.tool"),
+    ],
+)
+def test_a_bad_setting_is_named(project, settings, message):
+    project.add_pattern({"type": "grounded", **settings})
+    project.add_trace("Hi", "Hello")
+    result = project.run("scan")
+    assert result.code == 2
+    assert message in result.err + result.out
