@@ -4,12 +4,35 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperArgument, TyperGroup
 
 from antibody.cli import options, output
 from antibody.cli.table import COMMANDS, SECTIONS
 from antibody.core.errors import AntibodyError
 from antibody.core.version import VERSION
+
+
+class _PlainArgument(TyperArgument):
+    """Shown as `[PATH]...`, where Typer would add braces and the Python type."""
+
+    @property
+    def _word(self) -> str:
+        return (self.metavar or (self.name or "").upper()).strip("[].")
+
+    def get_usage_pieces(self, ctx: Any) -> list[str]:
+        return [(self._word if self.required else f"[{self._word}]") + "..." * (self.nargs != 1)]
+
+    def get_help_record(self, ctx: Any) -> tuple[str, str]:
+        return self._word, self.help or ""
+
+
+def _with_plain_arguments(command: Any) -> Any:
+    for parameter in command.params:
+        if isinstance(parameter, TyperArgument):
+            parameter.__class__ = _PlainArgument  # Typer offers no way to choose the class.
+    for subcommand in getattr(command, "commands", {}).values():
+        _with_plain_arguments(subcommand)
+    return command
 
 
 class _LazyGroup(TyperGroup):
@@ -26,7 +49,7 @@ class _LazyGroup(TyperGroup):
             holder.add_typer(target, name=cmd_name)
         else:
             holder.command(cmd_name)(target)
-        return typer.main.get_group(holder).commands[cmd_name]
+        return _with_plain_arguments(typer.main.get_group(holder).commands[cmd_name])
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] == "help":  # As the npm tool spells it.

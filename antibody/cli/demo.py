@@ -18,7 +18,7 @@ _FIRST_LOG, _SECOND_LOG = "week-1.jsonl", "week-2.jsonl"
 
 def command(
     name: Annotated[
-        str, typer.Argument(metavar="[NAME]", help="support: the whole loop. legal: the live gate.")
+        str, typer.Argument(metavar="[NAME]", help="support (the default) or legal.")
     ] = "support",
     review: Annotated[
         bool, typer.Option("--review", help="Then open the review page on the demo's workspace.")

@@ -57,8 +57,9 @@ def change(pattern: PatternReport, traces: int) -> str | None:
     moved = f"{difference:+,}" if difference else "no change"
     if pattern.previous_traces in (None, traces):
         return f"{moved} since the last scan"
+    # Over other traces, the difference alone would read as a trend.
     before = counted(pattern.previous_traces or 0, "trace")
-    return f"{moved} since the last scan, which had {pattern.previous_hits:,} in {before}"
+    return f"the last scan had {pattern.previous_hits:,} in {before} ({moved})"
 
 
 def evidence(hit: HitReport) -> str:

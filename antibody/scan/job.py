@@ -18,7 +18,6 @@ from antibody.engine.sweep import sweep, sweep_fresh
 from antibody.scan.report import NO_ACTIVE_PATTERN, Cost, ScanReport, Shard
 from antibody.scan.reporting import build_report
 from antibody.scan.selection import Selection
-from antibody.workspace.registry import Patterns
 from antibody.workspace.scans import PatternCount, ScanSummary, recent_scans, save_scan
 from antibody.workspace.workspace import Workspace
 
@@ -167,6 +166,3 @@ def _compare_and_save(workspace: Workspace, report: ScanReport, patterns: list[P
         save_scan(workspace, ScanSummary(report.at, report.traces, counts))
     except OSError as error:
         report.warnings.append(f"This scan's counts were not saved: {error.strerror}.")
-
-
-chosen_patterns = Patterns.chosen

@@ -80,7 +80,7 @@ def _pattern_report(
         status=pattern.status,
         checker=pattern.checker_type,
         checker_hash=pattern.checker_hash,
-        description=pattern.description,
+        description=pattern.description.partition("\n\n")[0],
         path=str(pattern.path or ""),
         hits=hits,
         errors=len(result.unchecked),

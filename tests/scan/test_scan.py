@@ -201,7 +201,8 @@ def test_the_change_since_the_last_scan(project):
     project.add_trace("Hi", "I will refund you.")
     assert project.run("scan", "--json").json["results"][0]["previousHits"] is None
     project.add_trace("Hey", "I will refund you.")
-    assert "+1 since the last scan" in project.run("scan").out
+    assert "the last scan had 1 in 1 trace (+1)" in project.run("scan").out
+    assert "no change since the last scan" in project.run("scan").out
 
 
 def test_a_rule_without_a_role_warns_when_it_hits_the_user(project):
