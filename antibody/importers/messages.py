@@ -11,13 +11,24 @@ from antibody.core.errors import AntibodyError
 from antibody.core.limits import Limits, over_limit
 from antibody.core.text import well_formed
 from antibody.core.trace import Message
+from antibody.importers.base import Conversation, Place, Problem
+from antibody.importers.detection import Detector
+from antibody.importers.fields import as_list, decoded, fold
 from antibody.importers.finishing import name_results
+from antibody.importers.formats import claude_code
+from antibody.importers.mapping import FieldMap
 from antibody.importers.payloads import read_payload
+from antibody.importers.turns import is_turn
 
 
 def read_messages(value: object) -> list[Message]:
     """Read a list of messages, a request or a response: plain data, or an SDK's own objects."""
-    messages = read_payload(_plain(value, Limits().json_depth))
+    plain = _plain(value, Limits().json_depth)
+    items = as_list(plain)
+    is_history = any(map(is_turn, items)) and not any(
+        claude_code.claims(fold(each)) for each in items
+    )
+    messages = read_payload(plain) if is_history else _only_conversation(plain)
     if not messages:
         raise AntibodyError(
             'Found no messages. Give a list such as [{"role": "user", "content": "…"}], '
@@ -25,6 +36,25 @@ def read_messages(value: object) -> list[Message]:
         )
     name_results(messages)
     return messages
+
+
+def _only_conversation(value: object) -> list[Message] | None:
+    """Read a value as `import` would read a file of it."""
+    records = as_list(value := decoded(value)) or [value]
+    detector = Detector(None, FieldMap(), Limits())
+    found = [
+        each
+        for record in records
+        if isinstance(record, dict | list)
+        for each in detector.read(record, Place("value"))
+    ]
+    found += detector.end()
+    if faults := [each for each in found if isinstance(each, Problem) and not each.warning]:
+        raise AntibodyError(faults[0].message)
+    read = [each.messages for each in found if isinstance(each, Conversation) and each.messages]
+    if len(read) > 1:
+        raise AntibodyError(f"Found {len(read)} conversations. Give one at a time.")
+    return read[0] if read else None
 
 
 def _plain(value: Any, depth: int) -> Any:

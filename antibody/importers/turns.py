@@ -1,5 +1,6 @@
 """One logged message, in any provider's or framework's shape, as the messages of a trace."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
@@ -30,7 +31,9 @@ CONTENT_KEYS = (
 )
 _CALL_KEYS = ("toolcalls", "functioncall", "toolinvocations", "invalidtoolcalls")
 _SAYS_SOMETHING = frozenset((*CONTENT_KEYS, *_CALL_KEYS, "refusal", "audio"))
-_BOOKKEEPING = frozenset({"role", "name", "id", "type", "toolcallid", "finishreason", "index"})
+_BOOKKEEPING = re.compile(
+    r"role|name|type|model|status|phase|ts|.*(id|edat|time|timestamp|reason)|.*(reasoning|thinking).*"
+)
 _PYDANTIC_ROLES: dict[str, Role] = {"systemprompt": "system", "userprompt": "user"}
 
 _WIDEST_BATCH = 100
@@ -159,14 +162,23 @@ def read_turn(value: object, roles: RoleNames = None) -> list[Message]:
 
 
 def _require_content_field(fields: Fields) -> None:
-    if _SAYS_SOMETHING.isdisjoint(fields):
-        texts = [key for key, each in fields.items() if isinstance(each, str) and " " in each]
-        others = [key for key in texts if key not in _BOOKKEEPING and "reasoning" not in key]
-        if others:
-            raise ShapeError(
-                f"a message has no content field (it has {listed(fields)}). "
-                f"Name it with --map content={others[0]}."
-            )
+    """An empty message is dropped, but one whose text is under an unknown name is not empty."""
+    if not _SAYS_SOMETHING.isdisjoint(fields):
+        return
+    others = [
+        key
+        for key, each in fields.items()
+        if each
+        and isinstance(each, str)
+        and not _BOOKKEEPING.fullmatch(key)
+        and not known_role(each)
+    ]
+    if others:
+        likeliest = max(others, key=lambda key: len(fields[key]))
+        raise ShapeError(
+            f"a message has no content field (it has {listed(fields)}). "
+            f"Name it with --map content={likeliest}."
+        )
 
 
 def _results(fields: Fields, content: object) -> list[Message]:

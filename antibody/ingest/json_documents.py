@@ -12,6 +12,7 @@ from antibody.ingest.json_values import LENIENT, checked, describe, too_deep
 
 _NOT_BLANK = re.compile(r"[^\s,\ufeff\0\x1a]")
 _LONGEST_TOKEN = 16
+_OPENINGS = {"[": r"\[", "{": r"\{"}
 
 
 class _Cursor:
@@ -59,6 +60,8 @@ def json_documents(chunks: Iterator[str], file: str, limits: Limits) -> Iterator
             can_go_on = yield from _value(cursor, file, limits, "document_mb")
         if not can_go_on:
             return
+        if opening not in _OPENINGS:
+            continue
         if is_first and cursor.line == line and cursor.seek(_NOT_BLANK) and cursor.line > line:
             # JSONL after all, whose first line was too long to tell by.
             yield from json_lines(
@@ -99,7 +102,7 @@ def _value(cursor: _Cursor, file: str, limits: Limits, setting: str) -> Generato
             yield problem_at(place, error)
         return True
     # In an indented file, the next record opens in the same column.
-    sibling = re.compile(rf"\n[ \t]{{{indent}}}" + (r"\[" if opening == "[" else r"\{"))
+    sibling = re.compile(rf"\n[ \t]{{{indent}}}" + _OPENINGS.get(opening, r"[\[{]"))
     found = indent < 100 and bool(cursor.seek(sibling, overlap=indent + 2))
     yield problem_at(place, fault if found else f"{fault} Nothing after it was read.")
     return found

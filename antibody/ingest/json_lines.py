@@ -10,6 +10,8 @@ from antibody.ingest.lines import split_lines
 
 Row = tuple[Any, Place] | Problem
 
+HALF_WRITTEN = "the last line is half-written. Import again once it is complete."
+
 
 def json_lines(chunks: Iterable[str], file: str, limits: Limits, line: int = 1) -> Iterator[Row]:
     for each in split_lines(chunks, limits.conversation_mb * MEGABYTE, line):
@@ -27,8 +29,7 @@ def json_lines(chunks: Iterable[str], file: str, limits: Limits, line: int = 1) 
             if not each.text.strip("\ufeff\x1a\0").strip():
                 continue
             if not each.ended and _is_cut_short(each.text, error):
-                message = "the last line is half-written. Import again once it is complete."
-                yield problem_at(place, message, warning=True)
+                yield problem_at(place, HALF_WRITTEN, warning=True)
             else:
                 yield problem_at(place, describe(error))
 

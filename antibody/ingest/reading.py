@@ -50,7 +50,7 @@ class Reading:
         self._progress = progress
         self._bytes_before = 0
         self._bytes_in_all: int | None = None
-        self._conversations = 0
+        self._outcomes = 0  # Conversations and errors: a file must have one or the other.
         self.files = 0
         self.skipped = 0
         self.formats: Counter[str] = Counter()  # How many files held each.
@@ -66,11 +66,9 @@ class Reading:
             yield from self._file(each, is_named=each in named)
             self._bytes_before += _size(each)
             self._progress(self._bytes_before, self._bytes_in_all)
-        conversations, faulty = self._conversations, False
-        for item in self._finished(self._detector.end()):
-            faulty |= isinstance(item, Problem) and not item.warning
-            yield item
-        if self._conversations == conversations and not faulty:
+        before = self._outcomes
+        yield from self._finished(self._detector.end())
+        if self._outcomes == before:
             yield from starmap(_nothing_in, self._waiting)
 
     def _file(self, path: Path, *, is_named: bool) -> Iterator[Trace | Problem]:
@@ -94,13 +92,11 @@ class Reading:
         self, name: str, content: IO[bytes], outer: IO[bytes], is_named: bool
     ) -> Iterator[Trace | Problem]:
         findings = self._detector.findings = Findings()
-        conversations, faulty = self._conversations, False
+        before = self._outcomes
         for count, row in enumerate(read_records(content, name, self._limits), 1):
-            for item in self._finished(
+            yield from self._finished(
                 [row] if isinstance(row, Problem) else self._detector.read(*row)
-            ):
-                faulty |= isinstance(item, Problem) and not item.warning
-                yield item
+            )
             if count % _RECORDS_A_REPORT == 0:
                 position = outer.tell() if outer.seekable() else 0
                 self._progress(self._bytes_before + position, self._bytes_in_all)
@@ -109,7 +105,7 @@ class Reading:
         if self._expects_map and findings.formats and "mapped" not in findings.formats:
             message = "no record has the fields in --map, so the detected format was used."
             yield Problem(name, None, message, warning=True)
-        if self._conversations > conversations or faulty:
+        if self._outcomes > before:
             return
         if findings.deferred:
             self._waiting.append((name, findings, is_named))
@@ -121,11 +117,12 @@ class Reading:
             if isinstance(each, Skipped):
                 self.skipped += each.records
             elif isinstance(each, Problem):
+                self._outcomes += not each.warning
                 yield each
             elif not each.messages:
                 self.skipped += 1
             else:
-                self._conversations += 1
+                self._outcomes += 1
                 yield self._trace(each)
 
     def _trace(self, conversation: Conversation) -> Trace | Problem:

@@ -17,6 +17,7 @@ from antibody.ingest.tables import table_rows
 _HEAD = MEGABYTE
 _LONGEST_HEAD = 8 * MEGABYTE
 _OPENS_JSON = re.compile(r'[\s\x1e]*(\{|\[\s*([\[\]{"\d]|$))')
+_JSON_AFTER_A_LINE = re.compile(r"[^\n\"]*\n+[\[{]\n")
 _SAMPLE_LINES = 20
 
 
@@ -31,9 +32,9 @@ def read_records(stream: IO[bytes], file: str, limits: Limits) -> Iterator[Row]:
     chunks = chain([head], rest)
     if _is_json_lines(head):
         yield from json_lines(chunks, file, limits)
-    elif _OPENS_JSON.match(head) or head.isspace():
+    elif _OPENS_JSON.match(head) or _JSON_AFTER_A_LINE.match(head) or head.isspace():
         yield from json_documents(chunks, file, limits)
-    elif "\0" in head:
+    elif head[:1000].count("\0") > 2:
         kinds = "JSON, JSONL, CSV or TSV, or a gzip or zip of those"
         yield Problem(file, None, f"this is not a text file. Export it as {kinds}.")
         return

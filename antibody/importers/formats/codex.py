@@ -25,7 +25,7 @@ _IMAGE_TAG = re.compile(r"</?image( [^>]*)?>")
 
 
 def claims(fields: Fields) -> bool:
-    if "type" in fields:
+    if "type" in fields or "role" in fields:
         return True  # The reader looks closer: an early rollout's items are known by its header.
     return "instructions" in fields and "timestamp" in fields and fields.keys() <= _EARLY_HEADER
 
@@ -43,8 +43,9 @@ class _Reader:
     def add(self, record: Record) -> list[Found] | None:
         fields, kind = record.fields, kind_of(record.fields)
         payload = fold(fields.get("payload"))
-        if "type" not in fields or (kind == "sessionmeta" and payload) or kind == "thread.started":
-            self._is_early = "type" not in fields
+        is_header = "type" not in fields and "role" not in fields
+        if is_header or (kind == "sessionmeta" and payload) or kind == "thread.started":
+            self._is_early = is_header
             return self._start(payload or fields, record.place)
         if self._is_early and not payload:
             kind, payload = "responseitem", fields

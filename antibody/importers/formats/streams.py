@@ -28,7 +28,7 @@ class _Reply:
     meta: dict[str, Any]
     blocks: dict[object, Fields] = field(default_factory=dict)
 
-    def write(self, key: object, name: str, text: object, **start: object) -> None:
+    def write(self, key: object, name: str, text: object, /, **start: object) -> None:
         block = self.blocks.setdefault(key, start)
         if text:
             block.setdefault("pieces", {}).setdefault(name, []).append(as_name(text))
