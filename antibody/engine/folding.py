@@ -4,14 +4,13 @@ Folding works on each character alone. So if a text holds a string, its fold hol
 fold, and a search among folds can miss nothing.
 """
 
-import re
 from functools import cache
 
 import regex
 
 _DIGIT = regex.compile(r"\d")
 _SPACE = regex.compile(r"\s")
-_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII = bytes(range(128))
 _TURKISH_I = "İı"  # The regex library pairs these with i and I; str.casefold does not.
 
 
@@ -34,12 +33,11 @@ _ASCII_FOLDS = bytes(ord(_FOLDS[code]) if code < 128 else code for code in range
 
 def fold(text: str) -> bytes:
     data = text.encode("utf-8", "surrogatepass")
-    if extra_bytes := len(data) - len(text):
-        if extra_bytes * 16 < len(text):  # Mostly ASCII, which the byte table does far faster.
-            text = _NON_ASCII.sub(lambda run: run[0].translate(_FOLDS), text)
-        else:
-            text = text.translate(_FOLDS)
-        data = text.encode("utf-8", "surrogatepass")
+    if len(data) != len(text):
+        # Usually these are curly quotes and the like, and the far faster byte table is enough.
+        others = data.translate(None, _ASCII).decode("utf-8", "surrogatepass")
+        if others.translate(_FOLDS) != others:
+            data = text.translate(_FOLDS).encode("utf-8", "surrogatepass")
     return data.translate(_ASCII_FOLDS)
 
 

@@ -1,5 +1,6 @@
 """One pass over a trace that tells which of many rules could match it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from unicodedata import is_normalized, normalize
@@ -11,7 +12,8 @@ from antibody.core.outcome import Subject
 from antibody.engine.folding import fold
 from antibody.engine.literals import AnyOf, required_strings
 
-_SHORTEST_NEEDLE = 3  # Shorter strings occur so often that listing their places costs more.
+# These occur so often that listing their places costs more than it saves.
+_TOO_COMMON = re.compile(rb".|[a-z0 ,.]{2}", re.DOTALL)
 _LONGEST_NEEDLE = 24
 _LONGEST_HAYSTACK = 1_000_000  # Beyond this the list of places could outgrow memory.
 _MOST_CONDITIONS = 4
@@ -43,7 +45,7 @@ class _Sieve:
         self._always: set[int] = set()
         rules_of: dict[bytes, set[int]] = defaultdict(set)
         for index, own in conditions.items():
-            if own and min(map(len, own[0])) >= _SHORTEST_NEEDLE:
+            if own and not any(map(_TOO_COMMON.fullmatch, own[0])):
                 for string in own[0]:
                     rules_of[string[:_LONGEST_NEEDLE]].add(index)
             else:

@@ -14,10 +14,11 @@ from antibody.workspace.folders import Folders
 Result = TypeVar("Result")
 
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS traces (key TEXT, id TEXT, PRIMARY KEY (key, id)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS traces (key INTEGER, id TEXT, PRIMARY KEY (key, id)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS threads (thread TEXT, id TEXT, UNIQUE (thread, id));
 CREATE TABLE IF NOT EXISTS state (name TEXT PRIMARY KEY, value);
 PRAGMA cache_size = -32768;
+PRAGMA synchronous = OFF;  -- A sync would also flush every trace file written so far.
 """
 # Retries can give one conversation many endings. Comparing with all of them would be quadratic.
 _MOST_ENDINGS = 32
@@ -49,11 +50,12 @@ class Entries:
         self._sql = connection
 
     def find(self, key: str) -> str | None:
-        row = self._sql.execute("SELECT id FROM traces WHERE key = ? LIMIT 1", (key,)).fetchone()
+        query = "SELECT id FROM traces WHERE key = ? LIMIT 1"
+        row = self._sql.execute(query, (_number(key),)).fetchone()
         return row[0] if row else None
 
     def add(self, key: str, identifier: str) -> None:
-        self._sql.execute("INSERT OR IGNORE INTO traces VALUES (?, ?)", (key, identifier))
+        self._sql.execute("INSERT OR IGNORE INTO traces VALUES (?, ?)", (_number(key), identifier))
 
     def endings(self, thread: str) -> list[str]:
         """The latest traces of a thread that nothing supersedes."""
@@ -114,6 +116,11 @@ class Catalog:
                 entries.add(trace.ref.key, identifier)
                 if (thread := thread_of(trace)) and not self._store.is_superseded(trace):
                     entries.add_ending(thread, identifier)
+
+
+def _number(key: str) -> int:
+    """The key in 64 bits, which halves the index that a long import keeps rewriting."""
+    return int.from_bytes(sha256(key.encode("utf-8", "replace")).digest()[:8], signed=True)
 
 
 def _take(items: set[str], item: str) -> bool:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec import msgpack
 
 from antibody.core.errors import AntibodyError
 from antibody.core.trace import Earlier, Trace, shared_messages
@@ -30,7 +31,7 @@ class Stored(NamedTuple):
     problem: str | None = None  # Set if the trace could not be stored.
 
 
-class _Incoming(NamedTuple):
+class _Incoming(msgspec.Struct, array_like=True, gc=False):
     id: str
     key: str
     thread: str | None
@@ -46,7 +47,7 @@ def write_stream(store: TraceStore, traces: Iterable[Trace], parallel: bool) -> 
     with process_pool(1) as pool:
         pending: deque[Future[list[Stored]]] = deque()
         for batch in chain([first], batches):
-            pending.append(pool.submit(_write_in_worker, store.folders, batch))
+            pending.append(pool.submit(_write_in_worker, store.folders, msgpack.encode(batch)))
             while pending and (len(pending) > 3 or pending[0].done()):
                 yield from pending.popleft().result()
         while pending:
@@ -69,8 +70,8 @@ def _batches(traces: Iterable[Trace]) -> Iterator[list[_Incoming]]:
 _worker_store = cache(TraceStore)
 
 
-def _write_in_worker(folders: Folders, batch: list[_Incoming]) -> list[Stored]:
-    return _write_batch(_worker_store(folders), batch)
+def _write_in_worker(folders: Folders, batch: bytes) -> list[Stored]:
+    return _write_batch(_worker_store(folders), msgpack.decode(batch, type=list[_Incoming]))
 
 
 def _write_batch(store: TraceStore, batch: list[_Incoming]) -> list[Stored]:
@@ -95,7 +96,7 @@ def _write(store: TraceStore, entries: Entries, incoming: _Incoming) -> Stored:
     if stored:
         _merge(store, stored, decode_trace(incoming.id, incoming.body))
     else:
-        write_atomic(store.path(incoming.id), incoming.body, sync=False)
+        store.write_bytes(incoming.id, incoming.body)
     identifier = stored.id if stored else incoming.id
     entries.add(incoming.key, identifier)
     superseded = 0
@@ -106,8 +107,8 @@ def _write(store: TraceStore, entries: Entries, incoming: _Incoming) -> Stored:
 
 def _readable(store: TraceStore, identifier: str) -> Trace | None:
     try:
-        return store.get(identifier)
-    except AntibodyError:  # Absent, or damaged and about to be replaced.
+        return store.get(identifier) if identifier in store else None
+    except AntibodyError:  # Damaged, and about to be replaced.
         return None
 
 
