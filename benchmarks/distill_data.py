@@ -35,7 +35,7 @@ def read(data: Path, name: str) -> list[Row]:
 
 
 def planted(rows: list[Row], mistake: Writer, decoy: Writer | None = None) -> list[Row]:
-    """A fifth of the replies get the mistake in mid-reply, and some others a harmless look-alike."""
+    """A fifth of the replies get the mistake in mid-reply, and some others a look-alike."""
     rng, result = random.Random(0), []
     for index, row in enumerate(rows):
         bad = index % 5 == 0

@@ -91,7 +91,7 @@ def _varied(hits: Sequence[Hit]) -> list[Hit]:
     first: dict[str, Hit] = {}
     for hit in hits:
         first.setdefault(hit.finding.quote.lower().strip(), hit)
-    return list(dict((hit.trace.id, hit) for hit in (*first.values(), *hits[:_SAMPLES])).values())
+    return list({hit.trace.id: hit for hit in (*first.values(), *hits[:_SAMPLES])}.values())
 
 
 def _sample(workspace: Workspace, hit: Hit) -> Sample:

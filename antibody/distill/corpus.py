@@ -91,6 +91,9 @@ class Corpus:
     def rarity(self, token: str) -> float:
         return float(self.rarities[self._id_of[token]]) if token in self._id_of else 1.0
 
-    @cached_property
-    def has_unspaced_text(self) -> bool:
-        return any(kind(token) is Kind.CHARACTER for token in self.vocabulary)
+    def is_spaced(self, rows: Mask) -> bool:
+        """Whether these traces are, a stray character aside, in scripts that part their words."""
+        counts = np.bincount(self.ids[rows[self.rows]])
+        used = np.flatnonzero(counts).tolist()
+        unspaced = sum(counts[i] for i in used if kind(self.vocabulary[i]) is Kind.CHARACTER)
+        return bool(unspaced <= 0.01 * counts.sum())

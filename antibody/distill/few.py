@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from antibody.distill.corpus import Corpus
-from antibody.distill.cover import mentions, merit
 from antibody.distill.learner import Learner
+from antibody.distill.merit import LOOSE_ENDS, USELESS, mentions, merit
 from antibody.distill.proposals import Flag
 from antibody.distill.tokens import (
     GAP,
@@ -21,13 +21,14 @@ from antibody.distill.tokens import (
     stem,
     words,
 )
-from antibody.distill.tuning import T
 
 _WHOLE_SELECTION = 6.5  # In words. From a longer selection, the most telling part is taken.
 _LONGEST_SELECTION = 60  # A longer one points at a passage, and not at its wording.
 _PART = 4.4
 _FINE_HITS = 0.05
-_EDGE_MARKS = frozenset(".,;!?-'\"。，、！？；*")
+_MOST_OF_THE_STORE = 0.15
+_MOST_CHANCE = 0.1
+_EDGE_MARKS = LOOSE_ENDS | {'"', "*"}
 
 
 def shared_phrase(learner: Learner) -> int | None:
@@ -39,7 +40,11 @@ def shared_phrase(learner: Learner) -> int | None:
     shared = usable & (table.per_phrase(learner.flagged) == flags)
     shared &= table.per_phrase(learner.fine) <= _FINE_HITS * fine
     # Boilerplate would be in the fine traces. With few of those, only rarity can rule it out.
-    shared &= share <= min(T["sh"] + 0.03 * fine, 0.6) if len(corpus.traces) > 50 else share <= 0.5
+    shared &= (
+        share <= min(_MOST_OF_THE_STORE + 0.03 * fine, 0.6)
+        if len(corpus.traces) > 50
+        else share <= 0.5
+    )
     rarities = np.array(
         [_rarity(p, corpus) if u else 0 for p, u in zip(table.phrases, usable, strict=True)]
     )
@@ -61,7 +66,7 @@ def shared_phrase(learner: Learner) -> int | None:
             np.flatnonzero(rivals & (rarities >= rarities[index])).tolist()
         )
         chance = (as_rare & unrelated).sum() / max(unrelated.sum(), 1)
-        if chance ** (flags - 1) <= T["ch"] * (3 if noted else 1):
+        if chance ** (flags - 1) <= _MOST_CHANCE * (3 if noted else 1):
             return int(index)
     return None
 
@@ -76,9 +81,9 @@ def selected_phrase(learner: Learner, flag: Flag, *, whole_only: bool = False) -
             continue
         for phrase in [selection] if short else _parts(selection):
             rows = corpus.holding(phrase)
-            if merit(phrase, corpus, ()) == -np.inf and not short:
+            if merit(phrase, corpus, ()) == USELESS and not short:
                 continue
-            if learner.fine[rows].sum() > max(_FINE_HITS * learner.fine.sum(), 0):
+            if learner.fine[rows].sum() > _FINE_HITS * learner.fine.sum():
                 continue
             recurs = 0 < (~learner.fine[rows]).sum() - 1 <= len(corpus.traces) / 4
             score = _telling(phrase, corpus, learner.noted, bool(recurs)) + short
@@ -115,7 +120,7 @@ def _selections(learner: Learner, flag: Flag) -> Iterator[Phrase]:
                     phrase.append(GAP if hidden else normal(piece[0]))
         trimmed = _trimmed(tuple(phrase))
         if any(kind(token) is not Kind.SLOT for token in trimmed) or (
-            trimmed and merit(trimmed, learner.corpus, ()) > -np.inf
+            trimmed and merit(trimmed, learner.corpus, ()) > USELESS
         ):
             yield trimmed
 

@@ -8,7 +8,7 @@ from antibody.distill.corpus import Corpus
 from antibody.distill.few import selected_phrase, selections_agree, shared_phrase
 from antibody.distill.learner import Learner
 from antibody.distill.proposals import Flag
-from antibody.distill.render import MOST_ALTERNATIVES, render
+from antibody.distill.render import MOST_ALTERNATIVES
 from antibody.distill.tryout import try_out
 
 _FEW = 3
@@ -27,7 +27,7 @@ def induce(corpus: Corpus, flags: Sequence[Flag], fine: Sequence[Trace]) -> Indu
         return verdict
     if len(flags) > 1 and (phrase := shared_phrase(learner)) is not None:
         why = "Every flag has this phrase, and it is distinctive."
-        return Induced(learner.table.regex(phrase), why)
+        return Induced(learner.regex(phrase), why)
     if len(flags) <= _FEW or selections_agree(learner):
         selected = selected_rules(learner, learner.flags, whole_only=False)
         if selected:
@@ -45,14 +45,13 @@ def _learned(learner: Learner) -> Induced:
         return Induced(None, f"No wording sets these flags apart from the rest. {trial}{hint}")
     hit = learner.cover.hits(chosen)
     missed = [flag for flag in learner.flags if not hit[learner.corpus.row_of[flag.trace.id]]]
-    rules = [learner.table.regex(each) for each in chosen]
+    rules = [learner.regex(each) for each in chosen]
     return Induced(_joined(rules + selected_rules(learner, missed, whole_only=True)), str(trial))
 
 
 def selected_rules(learner: Learner, flags: Sequence[Flag], *, whole_only: bool) -> list[str]:
-    boundaries = not learner.corpus.has_unspaced_text
     phrases = (selected_phrase(learner, flag, whole_only=whole_only) for flag in flags)
-    return [render(phrase, boundaries=boundaries) for phrase in phrases if phrase]
+    return [learner.regex(phrase) for phrase in phrases if phrase]
 
 
 def _joined(alternatives: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from antibody.distill.corpus import Corpus, Mask
 from antibody.distill.cover import Cover
 from antibody.distill.privacy import Privacy
 from antibody.distill.proposals import Flag
+from antibody.distill.render import render
 from antibody.distill.table import Table
-from antibody.distill.tokens import stem, words
+from antibody.distill.tokens import Phrase, stem, words
 
 _FOLDS = 10
 _MOST_FLAGS = 60  # More add time, and little that eight phrases could use.
@@ -27,9 +29,21 @@ class Learner:
         self.flags = sorted(flags, key=lambda flag: (not flag.spans, flag.trace.id))[:_MOST_FLAGS]
         self.privacy = Privacy(corpus, flags)
         self.noted = noted_stems(corpus, flags)
-        self.table = Table(corpus, self.flags, self.privacy)
-        sources = np.array([corpus.row_of[flag.trace.id] for flag in self.flags], np.intp)
-        self.cover = Cover(self.table, sources, np.flatnonzero(self.fine), self.others, self.noted)
+        self._spaced = corpus.is_spaced(self.flagged)
+
+    @cached_property
+    def table(self) -> Table:
+        return Table(self.corpus, self.flags, self.privacy)
+
+    @cached_property
+    def cover(self) -> Cover:
+        sources = np.array([self.corpus.row_of[flag.trace.id] for flag in self.flags], np.intp)
+        return Cover(self.table, sources, np.flatnonzero(self.fine), self.others, self.noted)
+
+    def regex(self, phrase: Phrase | int) -> str:
+        """Of a phrase, or of its position in the table."""
+        tokens = self.table.phrases[phrase] if isinstance(phrase, int) else phrase
+        return render(tokens, boundaries=self._spaced)
 
     def fit(self) -> list[int]:
         """The chosen phrases, as positions in the table."""

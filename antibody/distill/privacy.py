@@ -36,6 +36,7 @@ _DIGITS_IN_RULE = regex.compile(
     r"|\d{3,}(?![?*+{])"
 )
 _LONG_NOUN = 10
+_LARGE_STORE = 200
 
 
 class Privacy:
@@ -108,8 +109,13 @@ class Privacy:
                 return self._times_unflagged(word) < 3 and len(word) < _LONG_NOUN + 2
             return len(word) < _LONG_NOUN and not self._times_unflagged(word)
         if _opens_sentence(text, piece.start()):
+            if ordinary:
+                return False
             unusual = greeted and self._times_unflagged(word) < 3
-            return not ordinary and (word in context.names or unusual)
+            # In a large store an ordinary word would have turned up in some other trace.
+            unheard = len(self._corpus.traces) >= _LARGE_STORE and not self._times_unflagged(word)
+            doubtful = unusual or (unheard and word not in self._noted and "'" not in word)
+            return word in context.names or doubtful
         return not ordinary or word in context.names or "," in before
 
     def _caseless_names(self, text: str, context: "_Context") -> Iterator[Range]:

@@ -77,12 +77,17 @@ def _refitted(
     if not flags:
         why = "None of its examples or confirmed hits is here. Import their logs first."
         return Refinement(pattern, why)
-    wrong = [case for case in cases if (case.flag.trace.id in now.hits) != (case.label == "bad")]
+
+    def wrong(case: _Case) -> bool:
+        return (case.flag.trace.id in now.hits) != (case.label == "bad")
+
     # The old rule was fitted to its examples, so those that it catches prove nothing about it.
-    tested = [case for case in cases if case.recent] + [
-        case for case in wrong if case.label == "bad" and not case.named
+    tested = [
+        case
+        for case in cases
+        if case.recent or (case.label == "bad" and not case.named and wrong(case))
     ]
-    if not any(case in wrong for case in tested):
+    if not any(map(wrong, tested)):
         return Refinement(pattern, "It has no dismissals or misses to learn from.")
     role = next((each for each in ROLES if each == pattern.checker.get("role")), role_of(flags))
     fine = [case.flag.trace for case in cases if case.label == "ok"]

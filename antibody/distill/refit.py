@@ -41,7 +41,7 @@ class Refit:
         caught = np.logical_or.reduce([learner.cover.hits(chosen), *kept.values()])
         missed = flagged & ~caught
         selected = [flag for flag in learner.flags if missed[learner.corpus.row_of[flag.trace.id]]]
-        added = [learner.table.regex(each) for each in chosen]
+        added = [learner.regex(each) for each in chosen]
         added += selected_rules(learner, selected, whole_only=True)
         if "i" not in self._flags:
             added = [f"(?i:{each})" for each in added]
@@ -72,7 +72,7 @@ class Refit:
         return [part for part in parts if part]
 
     def _worth_keeping(self, flagged: Mask, fine: Mask) -> dict[str, Mask]:
-        """A part that hit nothing fine stays, even with no hit at all: a person may have written it."""
+        """A harmless part stays even if it never hits: a person may have written it."""
         kept = dict(self._parts)
 
         def needed_for(part: str) -> int:

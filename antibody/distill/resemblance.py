@@ -7,11 +7,15 @@ import numpy as np
 from antibody.distill.corpus import Floats, Integers, Mask
 from antibody.distill.table import Table
 from antibody.distill.tokens import ARGUMENTS, OPENING
-from antibody.distill.tuning import T
 
 _MOST_FOLDS = 10
 _MOST_FINE = 80
-_MOST_FEATURES = 600
+_MOST_FEATURES = 1500
+_LONGEST_FEATURE = 3
+_HIGHEST_RATE = 0.7
+_PRIOR_FINE = 20  # How many fine traces count as much as the store's average.
+_STORE_LABEL = 0.15
+_SLACK = 0.6
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Guess:
         """For each trace, the chance that it has the mistake."""
         rate = max(self.rate, least_rate)
         odds_against = (self.ranks / (1 - self.ranks)) / (rate / (1 - rate))
-        return np.asarray(1 / (1 + odds_against ** T["soft"]))
+        return np.asarray(1 / (1 + odds_against**3))
 
 
 class Resemblance:
@@ -37,10 +41,10 @@ class Resemblance:
         height = len(table.corpus.traces)
         opening = np.array([each[0] == OPENING for each in table.phrases], bool)
         size = np.array([0 if ARGUMENTS in each else len(each) for each in table.phrases])
-        self._columns = np.flatnonzero((size - opening <= T["n"]) & (table.counts > 1))
-        self._rarity = np.log((height + 1) / table.counts[self._columns]) ** T["idf"]
-        self._rarity *= np.where(opening[self._columns], T["ow"], 1)
-        self._scale = (table.corpus.sizes + T["sz"]) ** -T["nrm"]
+        self._columns = np.flatnonzero(size - opening <= _LONGEST_FEATURE)
+        self._rarity = np.log((height + 1) / table.counts[self._columns]) ** 0.5
+        self._rarity *= np.where(opening[self._columns], 0.9, 1)
+        self._scale = (table.corpus.sizes + 20.0) ** -0.5
         self._typical = table.per_phrase(self._scale)[self._columns] * self._rarity / height
         self._vectors = table.dense(self._rows, self._columns) * self._rarity
         self._vectors *= self._scale[self._rows, None]
@@ -50,7 +54,7 @@ class Resemblance:
         members = np.flatnonzero(bad)
         folds = [members[start::_MOST_FOLDS] for start in range(min(len(members), _MOST_FOLDS))]
         allowed = self._table.drawn_from(flagged)[self._columns]
-        if len(members) < 2:
+        if len(members) < 2:  # With nothing to hold out, only the labels count.
             ranks = self._ranks(self._scores(bad, ok, allowed))
             return Guess(ranks, np.zeros(0), 1e-4)
         held_out, trials = [], []
@@ -60,28 +64,28 @@ class Resemblance:
             trials.append(self._ranks(self._scores(rest, ok, allowed)))
             held_out.append(trials[-1][self._rows[fold]])
         # A trace must resemble the flags whichever is left out, and not just one on its subject.
-        ranks = self._ranks(-np.max(trials, axis=0) - np.mean(trials, axis=0) * T["mean"])
+        ranks = self._ranks(-np.max(trials, axis=0) - np.mean(trials, axis=0) / 100)
         # Half of the traces with the mistake rank above the median held-out flag, and so on.
-        shares = np.linspace(T["q0"], T["q1"], 5)
+        shares = np.linspace(0.4, 0.8, 5)
         rate = np.exp(np.log(np.quantile(np.concatenate(held_out), shares) / shares).mean())
         # So do some traces without it: the fewer the flags, the more of those.
-        rate *= T["mult"] * len(members) / (len(members) + T["kk"])
-        return Guess(ranks, np.concatenate(held_out), min(float(rate), T["cap"]))
+        rate *= min(1.47 * len(members) / (len(members) + 10), 1.05)
+        return Guess(ranks, np.concatenate(held_out), min(float(rate), _HIGHEST_RATE))
 
     def _scores(self, bad: Mask, ok: Mask, allowed: Mask) -> Floats:
         if not bad.any() or not allowed.any():
             return np.zeros(len(self._others))
         of_flags = bad @ self._vectors / bad.sum()
-        baseline = (ok @ self._vectors + T["okn"] * self._typical) / (ok.sum() + T["okn"])
-        # The power lets a few phrases that many flags share outweigh many stray ones.
-        stress = np.abs(of_flags - baseline) ** T["p"] * (allowed & (of_flags > 0))
-        best = np.argsort(-stress, kind="stable")[: T["nf"]]
+        baseline = (ok @ self._vectors + _PRIOR_FINE * self._typical) / (ok.sum() + _PRIOR_FINE)
+        # Stressed, the few phrases that many flags share outweigh the many stray ones.
+        stress = np.abs(of_flags - baseline) ** 0.5 * (allowed & (of_flags > 0))
+        best = np.argsort(-stress, kind="stable")[:_MOST_FEATURES]
         # The store's average stands in as one more fine trace, and a weighty one.
         known = np.vstack([self._vectors[:, best][bad | ok], self._typical[best]]) * stress[best]
-        labels = np.append(bad[bad | ok], T["ylab"])
+        labels = np.append(bad[bad | ok], _STORE_LABEL)
         kernel = known @ known.T
         kernel = kernel / max(np.diag(kernel)[labels == 1].mean(), 1e-30) + 1
-        slack = np.append(np.full(len(labels) - 1, T["C"]), T["C"] / 10)
+        slack = np.append(np.full(len(labels) - 1, _SLACK), _SLACK / 10)
         lean = np.linalg.solve(kernel + np.diag(slack), labels) @ known
         weights = lean * stress[best] * self._rarity[best]
         return self._table.per_trace(self._columns[best], weights) * self._scale

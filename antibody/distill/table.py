@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from antibody.core.trace import Trace, parse_tool_call
 from antibody.distill.corpus import Corpus, Floats, Integers, Mask
 from antibody.distill.privacy import Privacy
 from antibody.distill.proposals import Flag
-from antibody.distill.render import render
 from antibody.distill.tokens import ARGUMENTS, DIGITS, OPENING, Phrase, tokens
 
 _MOST_WORDS = 4.4
@@ -38,8 +37,15 @@ class Table:
             pairs.append(held + len(self.phrases) * height)
             sources.append(sourced + len(self.phrases) * height)
             self.phrases += phrases
-        self.phrase, self.row = np.divmod(np.concatenate(pairs), height)
-        self._source_phrase, self._source_row = np.divmod(np.concatenate(sources), height)
+        phrase, row = np.divmod(np.concatenate(pairs), height)
+        # A phrase that only one trace holds can say nothing about any other.
+        recurs = np.bincount(phrase, minlength=len(self.phrases)) > 1
+        renumbered = np.cumsum(recurs) - 1
+        self.phrases = list(compress(self.phrases, recurs))
+        self.phrase, self.row = renumbered[phrase[recurs[phrase]]], row[recurs[phrase]]
+        phrase, row = np.divmod(np.concatenate(sources), height)
+        self._source_phrase = renumbered[phrase[recurs[phrase]]]
+        self._source_row = row[recurs[phrase]]
         self.bounds = np.searchsorted(self.phrase, np.arange(len(self.phrases) + 1))
         self.counts: Integers = np.diff(self.bounds)
 
@@ -72,9 +78,6 @@ class Table:
         found = np.zeros(len(self.phrases), bool)
         found[self._source_phrase[rows[self._source_row]]] = True
         return found
-
-    def regex(self, index: int) -> str:
-        return render(self.phrases[index], boundaries=not self.corpus.has_unspaced_text)
 
 
 def _usable(corpus: Corpus, flags: Sequence[Flag], privacy: Privacy) -> Mask:
@@ -172,5 +175,6 @@ def _endings(value: object) -> Iterator[Phrase]:
     elif isinstance(value, int | float) and 0 <= value < 1e9:
         yield from ((f"{DIGITS}{count}",) for count in range(2, len(str(int(value))) + 1))
     elif isinstance(value, str) and len(value) < 60 and value.isprintable():
-        if len(pieces := tokens(value)) <= _MOST_VALUE_TOKENS:
+        pieces = tokens(value)
+        if len(pieces) <= _MOST_VALUE_TOKENS:
             yield ('"', *pieces, '"')

@@ -49,7 +49,8 @@ class Tryout:
 
     def __str__(self) -> str:
         cost = f" and hit {self.false} of {counted(self.fine, 'fine trace')}" if self.fine else ""
-        return f"Tried on labels left out of the fitting, a rule caught {self.caught} of {self.flags} flags{cost}."
+        caught = f"caught {self.caught} of {self.flags} flags"
+        return f"Tried on labels left out of the fitting, a rule {caught}{cost}."
 
 
 def try_out(learner: Learner, chosen: Sequence[int]) -> Tryout:
