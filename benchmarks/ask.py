@@ -88,8 +88,6 @@ def main() -> None:
                 "model": arguments.model,
                 "passages": arguments.passages,
                 "claims": arguments.claims,
-                # Embedding more between the arms would change the passages.
-                "embed_seconds": 0,
             },
         }
         measure(workspace, arguments.questions, arguments.log)

@@ -26,7 +26,7 @@ PIECES = [
         "the policy says ",
     ),
 ]
-STRANGER = "zqxjv"  # A word that no document here has.
+STRANGER = "чужой"  # No document here can have it: their letters are Latin-1 or from PIECES.
 NAMES = Names([Document(id="policy.md", name="The Court", text="")])
 
 

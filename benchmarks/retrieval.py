@@ -33,7 +33,7 @@ def opinions_workspace(data: Path, folder: Path) -> Workspace:
     return workspace
 
 
-def measure(workspace: Workspace, show: bool) -> None:
+def measure(workspace: Workspace, embed: int | None, show: bool) -> None:
     corpus = Corpus(workspace.root / "sources")
     asked = questions()
     with closing(PassageIndex(workspace.folders)) as index:
@@ -45,7 +45,7 @@ def measure(workspace: Workspace, show: bool) -> None:
             print(f"embeddings not measured: {error}")
         else:
             with closing(Vectors(workspace.folders, index, encoder)) as vectors:
-                print(f"{vectors.update().embedded:,} passages embedded")
+                print(f"{vectors.update(embed).embedded:,} passages embedded")
                 ranked["embeddings"] = [
                     vectors.best_by_meaning(each["question"], DEPTH) for each in asked
                 ]
@@ -71,10 +71,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the embeddings")
+    parser.add_argument("--embed", type=int, help="only so many passages, as `ask` alone would")
     parser.add_argument("--show", action="store_true", help="list the misses")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        measure(opinions_workspace(arguments.data, arguments.keep or Path(scratch)), arguments.show)
+        workspace = opinions_workspace(arguments.data, arguments.keep or Path(scratch))
+        measure(workspace, arguments.embed, arguments.show)
 
 
 if __name__ == "__main__":

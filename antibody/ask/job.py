@@ -47,8 +47,8 @@ def ask(
     settings = workspace.config.section("ask", AskSettings)
     corpus = require_documents(Corpus(workspace.root / "sources"))
     is_legal = any(record.is_case for record in corpus.records())
-    seconds = settings.embed_seconds if spending.mode is CallMode.LIVE else 0
-    found = retrieve(workspace, corpus, question, settings.passages, seconds, progress)
+    embed = settings.embed_passages if spending.mode is CallMode.LIVE else 0
+    found = retrieve(workspace, corpus, question, settings.passages, embed, progress)
     answer = Answer(
         question=question,
         status="passages_only",

@@ -22,23 +22,23 @@ def retrieve(
     corpus: Corpus,
     question: str,
     limit: int,
-    embed_seconds: float,
+    embed_passages: int,
     progress: Progress = no_progress,
 ) -> Retrieved:
-    """With no `embed_seconds`, nothing is downloaded and no passage is embedded."""
+    """With no `embed_passages`, nothing is downloaded and no passage is embedded."""
     notices = []
     with closing(PassageIndex(workspace.folders)) as index:
         index.update(corpus, progress)
         rankings: dict[Search, list[int]] = {"bm25": index.best_by_words(question, DEPTH)}
         try:
-            encoder = load_encoder(download=embed_seconds > 0)
+            encoder = load_encoder(download=embed_passages > 0)
         except AntibodyError as error:
             notices.append(f"Searched by words only, so a paraphrase may be missed. {error}")
         else:
             from antibody.evidence.corpus.vectors import Vectors
 
             with closing(Vectors(workspace.folders, index, encoder)) as vectors:
-                embedded, total = vectors.update(embed_seconds, progress)
+                embedded, total = vectors.update(embed_passages, progress)
                 rankings["embeddings"] = vectors.best_by_meaning(question, DEPTH)
             if embedded < total:
                 notices.append(

@@ -9,5 +9,6 @@ class AskSettings(Struct, frozen=True):
     model: str | None = None  # Otherwise models.distill, or models.judge if only that is usable.
     passages: Annotated[int, Meta(ge=1, le=100)] = 8
     claims: Annotated[int, Meta(ge=1, le=20)] = 5
-    # How long one question may spend embedding passages that have no vector yet.
-    embed_seconds: Annotated[float, Meta(ge=0)] = 15
+    # How many passages a question may embed unasked. A count and not a time, so that asking again
+    # finds the same passages, and with them the cached answer.
+    embed_passages: Annotated[int, Meta(ge=0)] = 1000

@@ -75,16 +75,25 @@ def add(
 def fetch(
     service: Annotated[Literal["courtlistener"], typer.Argument(metavar="courtlistener")],
     court: Annotated[str | None, typer.Option(metavar="ID", help="Such as scotus or ca9.")] = None,
-    since: Annotated[datetime | None, typer.Option(formats=_DAY, help="Filed on or after.")] = None,
+    since: Annotated[
+        datetime | None, typer.Option(formats=_DAY, metavar="YYYY-MM-DD", help="Filed on or after.")
+    ] = None,
     until: Annotated[
-        datetime | None, typer.Option(formats=_DAY, help="Filed on or before.")
+        datetime | None,
+        typer.Option(formats=_DAY, metavar="YYYY-MM-DD", help="Filed on or before."),
     ] = None,
     citation: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help='Such as "392 U.S. 1". Repeatable.')
     ] = None,
-    limit: Annotated[int | None, typer.Option(min=1, help="Stop after so many new ones.")] = None,
-    per_minute: Annotated[int, typer.Option(min=1, help="Requests your account may make.")] = 5,
-    max_wait: Annotated[float, typer.Option(min=0, help="Seconds to wait on a rate limit.")] = 120,
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Stop after so many new ones.")
+    ] = None,
+    per_minute: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Requests your account may make.")
+    ] = 5,
+    max_wait: Annotated[
+        float, typer.Option(min=0, metavar="S", help="Seconds to wait on a rate limit.")
+    ] = 120,
     as_json: options.Json = False,
     workspace: options.WorkspacePath = None,
 ) -> None:

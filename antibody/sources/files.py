@@ -20,7 +20,7 @@ from antibody.workspace.decoding import read_text
 
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
-_HEADING = re.compile(r"^# +(.+?)[ #\r]*$", re.MULTILINE)
+_HEADING = re.compile(r"(?<![^\r\n])# ([^\r\n]+)")
 # Stands in for a scanned page, so that no quote can run from the page before to the page after.
 _UNREAD_PAGE = "[page {number} is an image, whose text was not read]"
 
@@ -102,7 +102,7 @@ def _markdown(path: Path) -> Fields:
             front, body = frontmatter.parse(fields["text"])
     scalars = {key: str(each) for key, each in front.items() if not isinstance(each, list | dict)}
     heading = _HEADING.search(body or fields["text"])
-    fields["name"] = scalars.get("title") or (heading and heading[1])
+    fields["name"] = scalars.get("title") or (heading and heading[1].rstrip(" #"))
     if is_web_address(scalars.get("url", "")):
         fields["url"] = scalars["url"]
     with suppress(AntibodyError):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 from typing import Any, Literal
 
 from antibody.core.errors import AntibodyError
@@ -11,6 +11,7 @@ from antibody.core.text import one_line, well_formed
 from antibody.evidence.corpus.documents import Document
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
+_PLAIN_DATES = ("%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _WHEN = re.compile(r"([12][0-9]{3})(?:\.0|-[0-9]{2}|(-[0-9]{2}-[0-9]{2})(?:[T ].*)?)?")
 
 
@@ -56,6 +57,10 @@ def read_date(written: str | None) -> tuple[int | None, str | None]:
         with suppress(ValueError):
             day = date.fromisoformat(match[1] + match[2]).isoformat() if match[2] else None
             return int(match[1]), day
+    for form in _PLAIN_DATES:
+        with suppress(ValueError):
+            moment = datetime.strptime(written.replace(",", ""), form)
+            return moment.year, moment.date().isoformat()
     raise AntibodyError(f"{one_line(written, 40)!r} is not a year or a date such as 1968-06-10.")
 
 

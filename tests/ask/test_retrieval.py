@@ -91,8 +91,9 @@ def test_a_paraphrase_is_found_by_meaning_and_each_result_says_how(project, enco
 
 def test_partial_embeddings_are_owned_up_to_and_can_be_finished(project, encoder):
     add_cases(project)
-    project.configure(ask={"embed_seconds": 0})
-    assert "covered 0 of 2 passages" in project.run("ask", "bees").out
+    project.configure(ask={"embed_passages": 1})
+    for _ in range(2):
+        assert "covered 1 of 2 passages" in project.run("ask", "bees").out
     assert project.run("sources", "index", "--json").json["embedded"] == 2
     assert "covered" not in project.run("ask", "bees").out
 

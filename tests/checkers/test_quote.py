@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from tests.support.corpus import add_cases, add_handbook
+from tests.support.corpus import HARLOW, add_cases, add_handbook
 
 CITE = "Harlow v. Pemberton Ferries, 901 U.S. 15, 17 (1994)"
 OTHER = "Quill v. Marsh County, 902 U.S. 40 (9th Cir. 2001)"
@@ -58,6 +58,17 @@ def test_what_is_blocked_held_and_let_through(project):
         f"A carrier “owes its passenger a **safe** crossing.” {CITE}.": APPROVE,
         f"This is the “ferry rule” of {CITE}.": APPROVE,
         "My client shouted “get off my boat right now” and left.": APPROVE,
+    }
+    assert decisions(project, expected) == expected
+
+
+def test_a_footnote_mark_left_out_is_held_and_a_changed_number_is_blocked(project):
+    text = "The ferry sank in 1990.4 Its owner fled,5 and paid 2.5 million in all."
+    add_cases(project, {**HARLOW, "text": text})
+    expected = {
+        f"“The ferry sank in 1990.” {CITE}.": HOLD,
+        f"“Its owner fled, and paid 2.5 million.” {CITE}.": HOLD,
+        f"It fled “and paid 2 million in all.” {CITE}.": BLOCK,
     }
     assert decisions(project, expected) == expected
 

@@ -130,6 +130,12 @@ def test_a_changed_document_replaces_the_old_only_when_asked(project):
     assert verify(project, "Wholly new words.", "harlow")["status"] == "verified"
 
 
+@pytest.mark.parametrize("written", ["1994-03-07T10:00:00Z", "1994/03/07", "March 7, 1994"])
+def test_a_date_that_can_mean_only_one_day_is_read(project, written):
+    add_cases(project, {**HARLOW, "date": written})
+    assert verify(project, "a safe crossing", "harlow")["receipt"]["date"] == "1994-03-07"
+
+
 def test_an_id_is_never_a_path(project):
     ids = ["../../escape", "A", "a", "判例", "x" * 500]
     add_cases(project, *({"id": each, "text": f"Text {n}."} for n, each in enumerate(ids)))

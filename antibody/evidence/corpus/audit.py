@@ -176,6 +176,8 @@ def _is_editorial(difference: Difference, nearest: Nearest) -> bool:
     if not quoted and (mark := re.fullmatch(r"(\[|\^ ?)?\d{1,2}\]?", written)):
         before = nearest.text[: difference.start - nearest.start]
         return bool(mark[1] or re.search(r"[a-z][.,;:”)]+\Z", before))
+    if re.fullmatch(r"(?:[a-z]+|(?:1[789]|20)\d\d\.)\d{1,2}", written):  # The mark is set close.
+        written = written.rstrip("0123456789")
     return re.findall(r"\w+", quoted) == re.findall(r"\w+", written)
 
 

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -34,30 +33,21 @@ class Vectors:
     def close(self) -> None:
         self._cache.close()
 
-    def update(
-        self,
-        seconds: float | None = None,
-        progress: Progress = no_progress,
-        threads: int | None = None,
-    ) -> Coverage:
-        """Embed what is missing, for about so long. Openings go first, as they say the most."""
-        started = time.monotonic()
-        wanted = self._index.digests()
+    def update(self, limit: int | None = None, progress: Progress = no_progress) -> Coverage:
+        """Embed those of the first `limit` passages that lack it. Openings come first."""
+        passages = self._index.digests()
         known = self._cache.run(
             lambda connection: {row[0] for row in connection.execute("SELECT digest FROM vectors")}
         )
-        missing = [(number, digest) for number, digest in wanted if digest not in known]
-        done = len(wanted) - len(missing)
-        with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+        missing = [(number, digest) for number, digest in passages[:limit] if digest not in known]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
             for first in range(0, len(missing), _SAVE_EVERY):
-                if seconds is not None and time.monotonic() - started >= seconds:
-                    break
                 batch = missing[first : first + _SAVE_EVERY]
                 rows = [row for row in pool.map(self._embed, batch) if row]
                 self._cache.run(partial(_save, rows))
-                done += len(rows)
-                progress(done, len(wanted))
-        return Coverage(done, len(wanted))
+                known.update(digest for digest, _ in rows)
+                progress(first + len(batch), len(missing))
+        return Coverage(sum(digest in known for _, digest in passages), len(passages))
 
     def best_by_meaning(self, question: str, limit: int) -> list[int]:
         """The numbers of passages, best first."""
