@@ -4,6 +4,8 @@ python -m benchmarks.fuzz_importers -max_total_time=120
 """
 
 import sys
+from collections.abc import Sequence
+from typing import Any
 
 import atheris
 
@@ -15,10 +17,14 @@ PREFIXES = (b"", b'[{"role":"user","content":"a"},', b"prompt,response\n", b"rol
 
 def try_one(data: bytes) -> None:
     source = atheris.FuzzedDataProvider(data)
+
+    def choose(items: Sequence[Any]) -> Any:
+        return items[source.ConsumeIntInRange(0, len(items) - 1)]
+
     if source.ConsumeIntInRange(0, 3):
-        read_to_storable_traces(damaged(source.PickValueInList))
+        read_to_storable_traces(damaged(choose))
     else:
-        read_to_storable_traces(source.PickValueInList(PREFIXES) + source.ConsumeBytes(len(data)))
+        read_to_storable_traces(choose(PREFIXES) + source.ConsumeBytes(len(data)))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ Piece = str | Message
 
 _TEXT = frozenset({"text", "inputtext", "outputtext", "refusal", "plaintext", "textplain"})
 _HIDDEN = re.compile(
-    r".*(reasoning|thinking).*|thoughts?|step(start|finish)|source(url|document)?|cachepoint"
+    r".*(reasoning|thinking).*|thoughts?|think|step(start|finish)|source(url|document)?|cachepoint"
     r"|itemreference|mcplisttools|(mcp|tool)approval(request|response)|tokenbudget|compaction"
     r"|additionaltools"
 )

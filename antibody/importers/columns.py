@@ -13,6 +13,7 @@ _INPUTS = (
     "request",
     "problem",
     "prompts",
+    "contents",
 )
 _OUTPUTS = ("response", "completion", "output", "outputs", "answer", "reply", "generation")
 _INPUT = re.compile(
@@ -24,9 +25,12 @@ _OUTPUT = re.compile(
     r"|(chat)?gpt\w{0,6})(response|answer|output|reply|completion|message|text)"
     r"|(response|answer|output|completion|reply)text|prediction"
 )
-# Each of these is a side of the conversation only beside a column that surely is the other.
-_LOOSE_INPUTS = ("user", "human", "customer", "message", "text", "contents", "task", "q")
-_LOOSE_OUTPUTS = ("assistant", "bot", "ai", "gpt", "chatgpt", "agent", "result", "a")
+# Each of these is the prompt only beside a column that surely is the response. Beside `message`,
+# a `user` column is the user's name.
+_LOOSE_INPUTS = ("message", "text", "task", "user", "human", "customer")
+_LOOSE_OUTPUTS = ("assistant", "bot", "ai", "gpt", "chatgpt")
+# Names that mean something else, except in these pairs.
+_PAIRS = (("q", "a"), ("customer", "agent"), ("query", "result"))
 
 
 @lru_cache(maxsize=256)
@@ -37,11 +41,11 @@ def columns(keys: tuple[str, ...]) -> tuple[str | None, str | None]:
     asked = asked + named if "instruction" in asked else named + asked
     answered = [key for key in keys if _OUTPUT.fullmatch(key)]
     answered += [key for key in _OUTPUTS if key in keys]
-    loose_asked = [key for key in _LOOSE_INPUTS if key in keys]
-    loose_answered = [key for key in _LOOSE_OUTPUTS if key in keys]
-    if not asked and answered:
-        # Beside `message` and `response`, a `user` column is the user's name.
-        asked = sorted(loose_asked, key=lambda key: key not in ("message", "text"))
-    if not answered and (asked or loose_asked) and loose_answered:
-        asked, answered = asked or loose_asked, loose_answered
+    answered += [key for key in _LOOSE_OUTPUTS if key in keys]
+    if not answered:
+        pair = next((pair for pair in _PAIRS if pair[0] in keys and pair[1] in keys), None)
+        return pair or (next(iter(asked), None), None)
+    asked += [key for key in _LOOSE_INPUTS if key in keys]
+    if not asked and answered[0] in _LOOSE_OUTPUTS:
+        return None, None
     return next(iter(asked), None), next(iter(answered), None)

@@ -18,7 +18,7 @@ from antibody.importers.base import (
 from antibody.importers.containers import contents
 from antibody.importers.dialects import dialect
 from antibody.importers.fields import ShapeError, as_text, fold
-from antibody.importers.formats import chat, mapped, rows
+from antibody.importers.formats import chat, flat, mapped, rows
 from antibody.importers.mapping import FieldMap
 from antibody.importers.table import formats_named
 from antibody.importers.turns import is_turn, read_plain_turns
@@ -100,7 +100,9 @@ def _refuse_broken(record: Record) -> None:
             f"expected an object or a list, not {as_text(record.value)[:40] or 'null'!r}."
         )
     held = record.fields.get("messages", [])
-    if held not in ([], "") and (len(record.fields) <= 2 or isinstance(held, str | list | dict)):
+    if held not in ([], "") and (
+        isinstance(held, str | list | dict) or flat.EVENT_KEYS.isdisjoint(record.fields)
+    ):
         raise ShapeError(
             f"'messages' is not a list of messages with a role and content: {as_text(held)[:80]}. "
             "If they have other names, give them with --map role=FIELD,content=FIELD."

@@ -23,7 +23,7 @@ from antibody.importers.fields import (
     listed,
     objects,
 )
-from antibody.importers.roles import known_role, read_role, role_word
+from antibody.importers.roles import ROLE_KEYS, known_role, read_role, role_word
 
 CONTENT_KEYS = (
     *("content", "parts", "text", "value", "message", "contents", "blocks"),
@@ -133,7 +133,11 @@ def read_turn(value: object, roles: RoleNames = None) -> list[Message]:
         says_nothing_else = "content" not in fields or not known_role(fields.get("type"))
         if blocks.is_hidden_block(fields) or (blocks.is_tool_block(fields) and says_nothing_else):
             return blocks.read_content(value, "assistant")
-        if kind_of(fields) == "remove":
+        # An item of a kind that says nothing, such as LangGraph's note to remove a message.
+        is_silent = fields.keys().isdisjoint((*_SAYS_SOMETHING, *ROLE_KEYS))
+        if kind_of(fields) == "remove" or (
+            is_silent and "type" in fields and "id" in fields and not known_role(fields["type"])
+        ):
             return []
     word = role_word(fields)
     if (
@@ -145,8 +149,9 @@ def read_turn(value: object, roles: RoleNames = None) -> list[Message]:
         word = "tool"  # Some tracers log a result under the user's role, or the tool's own name.
     # Gemini lets a single turn leave its role out.
     role = "user" if word is None and "parts" in fields else read_role(word, roles)
-    # Where there are both, `content` or `text` is a flattened copy of the parts.
-    content = first(fields, "parts", *CONTENT_KEYS)
+    # Where there are both, `content` is a flattened copy of the parts, and ShareGPT's `text`
+    # is its value as HTML.
+    content = first(fields, "value" if "from" in fields else "parts", *CONTENT_KEYS)
     if role == "tool":
         return _results(fields, content)
     if isinstance(word, str) and fold_key(word) in ("functioncall", "toolcall") and content:

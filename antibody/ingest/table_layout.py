@@ -73,6 +73,8 @@ def _fit(head: str, delimiter: str) -> tuple[tuple[float, ...], Layout]:
 
 def _is_known(cells: list[str]) -> bool:
     names = tuple(fold_key(cell[:_LONGEST_NAME]) for cell in cells)
+    if any(name.isdecimal() for name in names):
+        return False
     return all(columns(names)) or any(each <= set(names) for each in _KNOWN_HEADERS)
 
 

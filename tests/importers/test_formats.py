@@ -76,6 +76,16 @@ def test_shapes(said, record, expected):
     assert said([record]) == [expected]
 
 
+def test_records_that_are_not_conversation_are_skipped(said):
+    noise = [
+        {"event": "health", "response": "ok"},
+        {"type": "summary", "messages": 12},
+        {"type": "system", "message": "Started"},
+        {"user": "ann", "agent": "Mozilla/5.0"},
+    ]
+    assert said([*noise, *FILES["openai"]]) == [EXPECTED]
+
+
 def test_each_of_several_choices_is_a_conversation(said):
     choices = [{"message": turn("assistant", each)} for each in "AB"]
     record = {"request": {"messages": [turn("user", "Hi")]}, "response": {"choices": choices}}

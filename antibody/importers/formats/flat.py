@@ -14,12 +14,19 @@ from antibody.importers.mapping import FieldMap
 from antibody.importers.payloads import system_of
 from antibody.importers.sides import read_side
 
+EVENT_KEYS = frozenset({"event", "eventtype", "level", "severity", "type", "status", "statuscode"})
 _SOURCES = ("context", "contexts", "retrievedcontexts", "retrievalcontext")
 _REFERENCE = re.compile(r"expected.*|groundtruth.*|reference.*|ideal.*|gold.*|target.*|correct.*")
 
 
 def claims(fields: Fields) -> bool:
-    return any(columns(tuple(fields)))
+    sides = columns(tuple(fields))
+    # One side alone, in a line of an event log, is a health check or the like.
+    return (
+        all(sides)
+        or sides[0] in ("question", "prompt")
+        or (any(sides) and EVENT_KEYS.isdisjoint(fields))
+    )
 
 
 def has_both_sides(fields: Fields) -> bool:

@@ -24,6 +24,7 @@ _TYPES = frozenset(
     ]
 )
 _TRACE_MARKS = frozenset({"bookmarked", "htmlpath", "observations"})
+_TRACE_COLUMNS = frozenset({"name", "userid", "sessionid", "tags", "input", "output"})
 
 
 def claims(fields: Fields) -> bool:
@@ -38,7 +39,8 @@ def _is_observation(fields: Fields) -> bool:
 
 
 def _is_trace(fields: Fields) -> bool:
-    if _TRACE_MARKS.isdisjoint(fields) or "messages" in fields:
+    is_marked = not _TRACE_MARKS.isdisjoint(fields) or fields.keys() >= _TRACE_COLUMNS
+    if not is_marked or "messages" in fields:
         return False
     return "timestamp" in fields or any(map(_is_observation, objects(fields.get("observations"))))
 

@@ -76,7 +76,9 @@ def _order(fields: Fields) -> tuple[int | None, float | None]:
 
 def _read_group(group: Group) -> Iterator[Found]:
     place, rows = group[0][0], [_Row(*row) for _, row in group]
-    if CONVERSATION_ID in rows[0].meta:
+    if all(message[0] == "system" for row in rows for message in row.messages):
+        yield Skipped(len(rows))  # A logger's own notices.
+    elif CONVERSATION_ID in rows[0].meta:
         # A database export need not be in the order of the conversation.
         usable = [way for way in (0, 1) if all(row.order[way] is not None for row in rows)]
         yield _conversation(
