@@ -7,7 +7,8 @@ import typer
 from typer.core import TyperArgument, TyperGroup
 
 from antibody.cli import options, output
-from antibody.cli.table import COMMANDS, SECTIONS
+from antibody.cli.overview import overview
+from antibody.cli.table import COMMANDS
 from antibody.core.errors import AntibodyError
 from antibody.core.version import VERSION
 
@@ -62,11 +63,8 @@ class _LazyGroup(TyperGroup):
             raise AntibodyError(f"There is no command {args[0]!r}. {hint}")
         return super().resolve_command(ctx, args)
 
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, COMMANDS))
-        for title, section in SECTIONS.items():
-            with formatter.section(title):
-                formatter.write_dl([(n.ljust(width), each.summary) for n, each in section.items()])
+    def get_help(self, ctx: Any) -> str:
+        return overview()
 
 
 app = typer.Typer(
@@ -83,7 +81,6 @@ def _root(
     as_json: options.Json = False,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Flag a bad AI conversation once, and catch that mistake whenever it comes back."""
     if version or not context.invoked_subcommand:
         output.say(f"antibody {VERSION}" if version else context.get_help())
         raise typer.Exit
