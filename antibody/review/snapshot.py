@@ -16,7 +16,7 @@ from antibody.core.verdict import Verdict
 from antibody.engine.patterns import load_patterns
 from antibody.review.drafts import Draft, read_draft
 from antibody.review.recording import given_by
-from antibody.review.suggestions import Suggestion, load_suggestions, suggestions_stamp
+from antibody.review.suggestions import Suggestion, read_suggestions, suggestions_stamp
 from antibody.review.views import Standing
 from antibody.workspace.registry import Patterns
 from antibody.workspace.workspace import Workspace
@@ -122,7 +122,7 @@ class Snapshots:
         )
         self._drafts: Watched[dict[str, Draft | None]] = Watched(workspace.traces.stamp, dict)
         self._suggestions = Watched(
-            partial(suggestions_stamp, workspace), partial(load_suggestions, workspace)
+            partial(suggestions_stamp, workspace), partial(read_suggestions, workspace)
         )
         self._snapshot = Watched(self.stamp, self._take)
 

@@ -48,7 +48,11 @@ def suggest(
     return suggestion, not workspace.verdicts.judgments().ruling(trace.ref, named)
 
 
-def load_suggestions(workspace: Workspace) -> tuple[list[Suggestion], list[BadLine]]:
+def load_suggestions(workspace: Workspace) -> list[Suggestion]:
+    return read_suggestions(workspace)[0]
+
+
+def read_suggestions(workspace: Workspace) -> tuple[list[Suggestion], list[BadLine]]:
     """The latest for each trace and pattern, answered or not, but for those that npm resolved."""
     latest: dict[tuple[str, str, str | None], Suggestion] = {}
     bad_lines = []
@@ -71,7 +75,7 @@ def load_suggestions(workspace: Workspace) -> tuple[list[Suggestion], list[BadLi
 def is_suggested(workspace: Workspace, trace_id: str, pattern: Pattern) -> bool:
     return any(
         each.trace == trace_id and pattern.is_named_by(each.fm, each.fm_uid) and not each.from_scan
-        for each in load_suggestions(workspace)[0]
+        for each in load_suggestions(workspace)
     )
 
 
