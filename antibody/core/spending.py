@@ -24,6 +24,12 @@ class Usage:
     unpriced_calls: int = 0
 
 
+def _log(notice: str) -> None:
+    import logging
+
+    logging.getLogger("antibody").warning("%s", notice)
+
+
 @dataclass
 class Spending:
     mode: CallMode = CallMode.LIVE
@@ -32,4 +38,4 @@ class Spending:
     # Lines for the user that are not about one check, such as the id of a submitted batch.
     notices: list[str] = field(default_factory=list)
     # For what the user must see at once, such as what is about to be sent where.
-    announce: Callable[[str], None] = lambda notice: None
+    announce: Callable[[str], None] = field(default=_log)
