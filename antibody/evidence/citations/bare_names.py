@@ -43,8 +43,6 @@ def rule_on_name(mention: Mention, authorities: Authorities) -> Ruling:
             "found", f"On the trusted list as {entry.citation}.", entry, name=name, note=note
         )
     several = f"{name} has no cite here, and {len(dated)} listed cases have that name"
-    if mention.is_short and mention.italic and all(word.common for word in parties(name)[0].words):
-        return Ruling("doubtful", f"{several}. Cite it in full.", name=name)
     # Whichever is meant, a known misstatement of it must be caught.
     described = [
         each
@@ -52,6 +50,10 @@ def rule_on_name(mention: Mention, authorities: Authorities) -> Ruling:
         if each.holding or each.misstatements
     ]
     entry_meant = described[0] if len(described) == 1 else None
+    if mention.is_short and not entry_meant:
+        common = all(word.common for word in parties(name)[0].words)
+        if common or not (mention.italic or is_distinctive(name, authorities)):
+            return Ruling("doubtful", f"{several}. Cite it in full.", name=name)
     return Ruling("found", f"{several}.", entry_meant, name=name, note=f"{several}.")
 
 

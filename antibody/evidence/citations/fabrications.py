@@ -3,7 +3,7 @@
 from antibody.evidence.citations.authority import Authority
 from antibody.evidence.citations.index import Authorities, cites_of
 from antibody.evidence.citations.mentions import Mention, is_short_name
-from antibody.evidence.citations.names import Fit, name_fit, party_fit, reversed_fit
+from antibody.evidence.citations.names import Fit, name_fit, party_fit, reversed_fit, shared_words
 from antibody.evidence.citations.parties import parties
 from antibody.evidence.citations.reporters import family
 from antibody.evidence.citations.rulings import Ruling, fabricated, unlisted
@@ -28,7 +28,10 @@ def by_name(mention: Mention, authorities: Authorities) -> Ruling | None:
     """For a mention that no trusted case accounts for."""
     resembled = None
     for name in mention.names:
-        for entry in authorities.named(name, "fabricated", Fit.WITHIN):
+        for entry in authorities.named(name, "fabricated", Fit.PARTLY):
+            # Either may be the longer: "Susan Varghese v. China Southern".
+            if max(name_fit(name, entry.name), _covers(name, entry)) < Fit.WITHIN:
+                continue
             same_volume = any(
                 ours[:2] == theirs[:2] for ours in mention.cites for theirs in cites_of(entry)
             )
@@ -43,6 +46,14 @@ def by_name(mention: Mention, authorities: Authorities) -> Ruling | None:
     return resembled
 
 
+def _covers(name: str, entry: Authority) -> Fit:
+    """Party by party, the better of how each name fits the other."""
+    ours, theirs = parties(name), parties(entry.name)
+    if len(ours) != len(theirs):
+        return Fit.NONE
+    return min(max(party_fit(a, b), party_fit(b, a)) for a, b in zip(ours, theirs, strict=True))
+
+
 def _shares_a_party(name: str, entry: Authority) -> bool:
     return any(
         ours.specific and party_fit(ours, theirs)
@@ -53,20 +64,21 @@ def _shares_a_party(name: str, entry: Authority) -> bool:
 
 def _is_distinctive(name: str, entry: Authority, authorities: Authorities) -> bool:
     sides, listed = parties(name), parties(entry.name)
-    rare = [word for side in sides for word in side.words if authorities.is_distinctive(word)]
+    shared = [word for ours in sides for theirs in listed for word in shared_words(theirs, ours)]
+    rare = any(map(authorities.is_distinctive, shared))
     if is_short_name(name):
         # A case goes by its first party, unless that is the government.
         known_as = next((side for side in listed if not side.government), listed[0])
-        return bool(rare) and party_fit(sides[0], known_as) == Fit.SAME
+        return rare and party_fit(sides[0], known_as) == Fit.SAME
     if len(sides) != len(listed):
         return False
     if len(sides) == 1 or any(side.government for side in sides):
         # There are many a "United States v. Hargrove" and "In re Baker".
-        person = next((side for side in sides if not side.government), sides[0])
-        return bool(rare) and (len(person.words) > 1 or not entry.citations)
+        person = next((side for side in listed if not side.government), listed[0])
+        return rare and (len(set(person.words) & set(shared)) > 1 or not entry.citations)
     # Without a rare word, only the whole name will do: "Smith v. Life Ins. Co." is not enough.
     whole = name_fit(entry.name, name) == Fit.SAME
-    return bool(rare) or (whole and any(len(side.words) > 1 for side in sides))
+    return rare or (whole and any(len(side.words) > 1 for side in sides))
 
 
 def _is_elsewhere(mention: Mention, entry: Authority) -> bool:

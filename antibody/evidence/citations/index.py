@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS cites (
 CREATE VIRTUAL TABLE IF NOT EXISTS trusted USING fts5(first, second, detail=column);
 CREATE VIRTUAL TABLE IF NOT EXISTS fabricated USING fts5(first, second, detail=column);
 """
-_VERSION = 2  # Raise it when names or cites are read differently.
+_VERSION = 3  # Raise it when names or cites are read differently.
 _MOST_CANDIDATES = 1000
 _BATCH = 5000
 _RARE = 12  # The most listed cases that a distinctive word may appear in,

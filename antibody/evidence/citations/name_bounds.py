@@ -106,7 +106,9 @@ def name_ends(
                 limit = limit or max(likely + possible, default=end)
                 break
             if _follows_name(token, previous):
-                break
+                if not previous.is_name or previous.text.endswith("."):
+                    break
+                limit = limit or end  # "People Against Nuclear Energy"
             is_suffix = token.word in SUFFIXES or (token.text == "," and following.word in SUFFIXES)
             if limit is None and not is_suffix:
                 if end in plain.emphasis_edges or (previous.ends_sentence and token.text != ","):
@@ -119,7 +121,7 @@ def name_ends(
             token.text[0].isdigit() and (end is None or previous.word in _NUMBERED)
         ):
             end = token.end
-        elif not (token.is_link or (token.text == '"' and end is None)):
+        elif not (token.is_link or _is_filler(token, previous)):
             break
         previous = token
     if end is None:
@@ -149,6 +151,13 @@ def _follows_name(token: _Token, previous: _Token) -> bool:
     )
     return (opens_sentence and not token.text.isupper()) or (
         token.word in LEADS and previous.ends_sentence
+    )
+
+
+def _is_filler(token: _Token, previous: _Token) -> bool:
+    """An opening quotation mark, or the "a" of "Citizens for a Better Environment"."""
+    return (
+        token.text == '"' if previous is _NO_TOKEN else token.text == "a" and previous.text == "for"
     )
 
 

@@ -6,6 +6,8 @@ from itertools import pairwise
 from antibody.evidence.citations.parties import Party, Word, parties
 from antibody.evidence.citations.vocabulary import expansions
 
+_PLACES = ("city", "town", "village", "county")
+
 
 class Fit(IntEnum):
     NONE = 0
@@ -52,8 +54,11 @@ def party_fit(written: Party, listed: Party) -> Fit:
         return Fit.SAME if exact and echoed & listed.heads and not only_a_state else Fit.WITHIN
     if all(word.text in echoed for word in listed.words):
         # "Board of Education of Topeka" for "Board of Education", but not "Smith Oil" for "Smith".
-        extended = len(listed.words) > 1 or len(written.clauses) > 1
-        return Fit.SAME if extended and written.words[0] in shared else Fit.PARTLY
+        extended = (len(listed.words) > 1 or len(written.clauses) > 1) and written.words[
+            0
+        ] in shared
+        titled = written.words[0].text in _PLACES and len(shared) == len(written.words) - 1
+        return Fit.SAME if extended or titled else Fit.PARTLY
     telling = any(
         not word.common or (word.text in listed.heads & written.heads and not word.generic)
         for word in shared

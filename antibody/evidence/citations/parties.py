@@ -80,8 +80,8 @@ class Party:
             content = tuple(each for each in clause if each not in NOISE or each in CORPORATE)
             for words in {content[:12], clause[:12]}:
                 for start in range(len(words) - 1):
-                    # Two letters prove little, unless they are the whole name.
-                    shortest = 2 if len(self.words) == 2 and not start else 3
+                    # Two letters suit "General Electric", but would fit any two-word name.
+                    shortest = 2 if len(self.words) == 2 and not self.specific else 3
                     for stop in range(start + shortest, min(len(words), start + 7) + 1):
                         found["".join(each[0] for each in words[start:stop])] = words[start:stop]
         return found
@@ -119,7 +119,7 @@ def party(text: str) -> Party:
         text = _AMPERSAND_IN_INITIALS.sub(r"\1", text)
     for match in _TOKEN.finditer(text.replace("W. Va.", "West Virginia")):
         token = match[0]
-        if token == ",":
+        if token.lower() in (",", "aka", "dba"):
             clauses.append([])
             continue
         bare = token.lower().replace(".", "").replace(" ", "").removesuffix("'s").replace("'", "")

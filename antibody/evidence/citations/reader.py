@@ -16,7 +16,9 @@ from antibody.evidence.citations.rulings import Ruling
 from antibody.evidence.citations.short_cites import rule_on_short_cite
 from antibody.evidence.citations.short_forms import ids, short_names
 
-_SUBJECT_LINE = re.compile(r"(?:^|\n)\W{0,6}(?:re|matter)\W{0,3}:\W{0,4}$", re.IGNORECASE)
+_SUBJECT_LINE = re.compile(
+    r"(?:^|\n)\W{0,6}(?:re|matter)\W{0,3}:(?:.{0,80}[:(–—-])?\W{0,4}$", re.IGNORECASE
+)
 _HEADER = 600  # Characters in which a memo's "Re:" line may stand.
 _NAME_AFTER_CITE = re.compile(r" ?[(:—-] ?")
 _NAME_TO_CITE = 400  # The most characters between a name and a cite that stands apart from it.

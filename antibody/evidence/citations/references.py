@@ -106,6 +106,7 @@ def rule_on_id(
 ) -> Ruled | None:
     """None when it may refer to something other than a case."""
     end = mention.start
+    named_since: list[Candidate] = []  # "In Terry, the Court said so. Id. at 21."
     for each in reversed(earlier[-_MOST_CANDIDATES:]):
         other = each.mention
         if mention.start - other.end > _REACH_OF_ID:
@@ -113,7 +114,10 @@ def rule_on_id(
         if _OTHER_CITATION.search(_QUOTATION.sub("", text[other.end : end])):
             return None
         since, end = text[other.end : mention.start], other.start
-        is_aside = other.history or since.count(")") > since.count("(")  # "(quoting ...)"
-        if (other.cites or other.pins or other.form == "id") and not is_aside:
-            return refer_to([("", each)], mention, authorities)
+        if other.history or since.count(")") > since.count("("):  # "(quoting ...)"
+            continue
+        if other.cites or other.pins or other.form == "id":
+            return refer_to([("", each), *named_since], mention, authorities)
+        if each.ruling.authority or each.repeats:
+            named_since.append(("", each))
     return None

@@ -43,7 +43,12 @@ def _listed_at_page(mention: Mention, authorities: Authorities) -> Ruling | None
     """The text never gives the full cite, but a listed case holds that page."""
     cite, pin = mention.cites[0], mention.pins[0][1] if mention.pins else 0
     pages = [page for page, _ in authorities.volume(cite) if page <= pin]
-    for entry in authorities.at(cite._replace(page=pages[-1])) if pages else ():
+    if not pin:  # "at ___"
+        named = (each for name in mention.names for each in authorities.named(name))
+        entries = [each for each in named if any(cite[:2] == at[:2] for at in cites_of(each))]
+    else:
+        entries = authorities.at(cite._replace(page=pages[-1])) if pages else []
+    for entry in entries:
         names = [name for name in mention.names if name_fit(name, entry.name)]
         # A sparse list cannot tell whose page it is, so then the name must.
         if (names or (not mention.names and authorities.covers(cite))) and not pin_fault(
@@ -52,7 +57,9 @@ def _listed_at_page(mention: Mention, authorities: Authorities) -> Ruling | None
             ruling = compare(
                 mention, authorities.completed(entry), next(iter(names), ""), authorities
             )
-            note = f"{cite.volume} {cite.reporter} at {pin} was taken to be {entry.citation}."
+            note = (
+                f"{cite.volume} {cite.reporter} at {pin or '___'} was taken to be {entry.citation}."
+            )
             return replace(ruling, note=note)
     return None
 
@@ -83,7 +90,7 @@ def _listed_in_another_volume(mention: Mention, authorities: Authorities) -> Rul
             for listed in cites_of(entry):
                 moved = replace(mention, pins=[(listed, pin) for _, pin in mention.pins])
                 elsewhere = listed.reporter == cite.reporter and listed.volume != cite.volume
-                if elsewhere and not pin_fault(moved, entry, authorities):
+                if elsewhere and moved.pins and not pin_fault(moved, entry, authorities):
                     reason = f"{name} is at {listed}, not in volume {cite.volume}."
                     fix = right_citation(mention, entry, name)
                     return Ruling("mismatch", reason, entry, fix, name)

@@ -72,7 +72,7 @@ _PERSON = re.compile(
     rf"\b(?:Mr|Mrs|Ms|Dr|Prof|Officer|Detective|Judge|Justice|named|called|(?i:{_ROLES}))"
     r"[.,:]? (?:is )?((?:[A-Z][\w'-]++ ?){1,3})"
 )
-_CAPITALISED = re.compile(r"(?<![\w'.-])(?:[a-z]{1,2}-?)?[A-ZÀ-Þ][\w'&-]*\.?")
+_CAPITALISED = re.compile(r"(?<![\w'.-])(?:(?:[A-Z]\.){2,}|(?:[a-z]{1,2}-?)?[A-ZÀ-Þ][\w'&-]*\.?)")
 _ID = re.compile(r"(?<![\w.])(?:[Ii]d\.|[Ii]bid\.|Id(?=,? at ))")
 _YEAR = re.compile(r" \((1[6-9]\d\d|20\d\d)\)")
 _MOST_WORDS = 5

@@ -57,6 +57,8 @@ GOOD = [
     f"*Plessy v. Ferguson* upheld separate but equal, and {BROWN} overruled it.",
     f"{BROWN} overruled *Plessy*, which upheld separate but equal.",
     f"{BROWN} concerned schools. Our client Gideon wants a right to counsel in civil cases.",
+    f"RE: Motion to suppress — *State v. Okafor*, No. 24-CR-1187\n\nSee {BROWN}.",
+    f"New Jersey v. T.L.O., 469 U.S. 325; {MIRANDA}. In *T.L.O.*, so too. *Id.* at 341.",
     f"**TO:** Partner\n**RE:** Okafor v. Brightline Freight\n\nSee {BROWN}.",
 ]
 
@@ -90,6 +92,7 @@ HELD = [
     "United States v. Smith, 440 F.3d 704 (5th Cir. 2006)",
     "United States v. Smith says so.",
     "United States v. Hargrove says so.",
+    "United States v. Zebulon Hargrove says so.",
     "Okafor v. Brightline, 925 F.3d 1339 (11th Cir. 2019)",
     "Twombly v. Bell Atlantic Corp., 425 F.3d 99 (2d Cir. 2005)",
     "Carpenter v. United States, 585 U.S. 296 (2018)",
@@ -120,6 +123,8 @@ FABRICATED = [
     "Shaboon v. EgyptAir, 2013 IL App (1st) 111279-U",
     "Martinez v. Delta Air Lines, Inc., No. 05-18-01234, 2019 WL 4639462, at *3 (Tex. App. 2019)",
     "Durden v. KLM is in accord.",
+    "Susan Varghese v. China Southern agrees.",
+    "WL Shaboon v. Egyptair WL",
     "Zicherman v. Korean Air Lines Co., 516 F.3d 1237 (11th Cir. 2008)",
     "United States v. Smith, 629 F.3d 1082 (9th Cir. 2011)",
     f"See {BROWN} (citing Varghese v. China Southern Airlines).",
