@@ -32,7 +32,9 @@ def contents(record: Record) -> list[Any]:
         is_wrapper = fold_key(key) in _WRAPPERS
         if isinstance(held, dict):
             found += [_with_owner(held, record.fields)] if is_wrapper or _is_promising(held) else []
-        elif _is_one_conversation(items := as_list(held)):
+        elif _is_one_conversation(items := as_list(held)) and (
+            is_wrapper or any(map(_is_surely_a_turn, items[:_GLANCE]))
+        ):
             rest = {name: each for name, each in record.value.items() if not isinstance(each, list)}
             found.append(rest | {"messages": list(filter(is_turn, items))})
         elif is_wrapper or any(map(_is_promising, items[:_GLANCE])):
@@ -50,6 +52,11 @@ def _has_known_role(value: object) -> bool:
     return is_turn(value) and known_role(role_word(unwrapped(fold(value)))) is not None
 
 
+def _is_surely_a_turn(value: object) -> bool:
+    """Under a key of no known meaning, only the standard spelling counts."""
+    return fold(value).keys() >= {"role", "content"} and _has_known_role(value)
+
+
 def _is_one_conversation(items: list[Any]) -> bool:
     if not any(map(_has_known_role, items[:_GLANCE])):
         return False
@@ -60,6 +67,6 @@ def _is_promising(value: object) -> bool:
     fields = fold(value)
     if any(isinstance(fields.get(key), list) for key in LIST_KEYS):
         return True
-    if "role" in fields and _has_known_role(value):
+    if _is_surely_a_turn(value):
         return True
     return flat.has_both_sides(fields) or otel.claims(fields) or "choices" in fields

@@ -38,7 +38,7 @@ class Detector:
         self._limits = limits
         self._map = field_map
         self._formats = formats_named(format_name)
-        if field_map.names_fields or field_map.conversation_id:
+        if field_map.names_fields or field_map.conversation_id or field_map.system:
             self._formats = (mapped.FORMAT, *self._formats)
         self._is_unmapped = chat.FORMAT in self._formats and field_map == FieldMap()
         self._readers: dict[Format, Reader] = {}

@@ -84,6 +84,14 @@ def test_a_map_groups_rows_and_names_sides(project):
     assert "Did you mean 'input'" in project.run("import", "b.jsonl", "--map", "inptu=x").err
 
 
+def test_a_mapped_conversation_id_joins_pairs_and_labels_whole_conversations(project):
+    pairs = [{"case": 1, "prompt": f"Q{n}", "response": f"A{n}"} for n in (1, 2)]
+    project.write("a.jsonl", [{"case": 2, **HELLO}, *pairs])
+    ids = project.run("import", "a.jsonl", "--map", "conversation_id=case", "--json").json["ids"]
+    assert [texts(project, each) for each in ids] == [["Hi", "Hello"], ["Q1", "A1", "Q2", "A2"]]
+    assert project.workspace.traces.get(ids[0]).meta == {"conversation_id": "2"}
+
+
 def test_format_overrides_detection(project):
     project.write("a.json", {**HELLO, "prompt": "Q", "response": "A"})
     [identifier] = project.run("import", "a.json", "--format", "flat", "--json").json["ids"]

@@ -22,6 +22,7 @@ from antibody.importers.fields import (
 from antibody.importers.groups import Group, Groups, pack, unpack
 from antibody.importers.mapping import FieldMap
 from antibody.importers.roles import read_role
+from antibody.importers.turns import read_turn
 
 _MARKS = frozenset({"parentuuid", "leafuuid", "issidechain", "parenttooluseid", "issnapshotupdate"})
 _BOOKKEEPING = frozenset(
@@ -112,7 +113,7 @@ def _read_line(fields: Fields) -> tuple[list[Message], bool]:
     if read_role(message.get("role") or kind) == "assistant":
         # Errors from the API are written as replies, though the model never said them.
         is_synthetic = message.get("model") == "<synthetic>" or fields.get("isapierrormessage")
-        return read_content(content, "system" if is_synthetic else "assistant"), False
+        return read_turn({**message, "role": "system" if is_synthetic else "assistant"}), False
     if isinstance(content, str) and content.lstrip().startswith("<command-"):
         parts = dict(_COMMAND.findall(content))
         return read_content(

@@ -49,7 +49,8 @@ class _Reader:
             return self._start(payload or fields, record.place)
         if self._is_early and not payload:
             kind, payload = "responseitem", fields
-        if not (kind in _EXEC_EVENTS or (kind in _ENVELOPES and payload)):
+        is_newer_kind = self._place is not None and "timestamp" in fields
+        if not (kind in _EXEC_EVENTS or (payload and (kind in _ENVELOPES or is_newer_kind))):
             return None
         self._place = self._place or record.place
         if kind == "turncontext":

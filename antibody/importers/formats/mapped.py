@@ -13,7 +13,7 @@ from antibody.importers.fields import ShapeError, as_name, decoded, fold
 from antibody.importers.formats.rows import RowReader
 from antibody.importers.history import continued
 from antibody.importers.mapping import FieldMap, follow
-from antibody.importers.payloads import LIST_KEYS, system_of
+from antibody.importers.payloads import LIST_KEYS, read_payload, system_of
 from antibody.importers.roles import role_word
 from antibody.importers.sides import read_side
 from antibody.importers.turns import CONTENT_KEYS, has_turn_fields, read_turns
@@ -23,29 +23,34 @@ class _Reader:
     def __init__(self, field_map: FieldMap, limits: Limits) -> None:
         self._map = field_map
         self._rows = RowReader(field_map, limits)
+        self._latest = ""
 
     def add(self, record: Record) -> list[Found] | None:
         named = self._map
         owner = as_name(follow(record.value, named.conversation_id))
+        system = read_content(follow(record.value, named.system), "system")
         messages = self._listed(record)
-        if messages is None:
-            messages = self._sides(record)
-        elif named.output:
-            messages = continued(
-                messages, read_side(follow(record.value, named.output), "assistant")
-            )
-        if messages is None:
-            if named.messages or not (self._fits(record.value) or self._is_row(record, owner)):
-                return None
+        if messages is not None:
+            reply = read_side(follow(record.value, named.output), "assistant")
+            return self._whole(record, continued(system, continued(messages, reply)), owner)
+        is_row = self._fits(record.value) or (bool(owner) and has_turn_fields(record.fields))
+        if (
+            sides := self._sides(record, is_named=bool(owner or system) and not is_row)
+        ) is not None:
+            if owner:  # The rows of one conversation are its turns.
+                is_new, self._latest = owner != self._latest, owner
+                return self._rows.add_messages(record, (system if is_new else []) + sides, owner)
+            return self._whole(record, continued(system, sides), owner)
+        if is_row and not named.messages:
             owner = owner or conversation_id_of(record.fields)
             return self._rows.add_turn(record, self._renamed(record.value), owner)
-        system = read_content(follow(record.value, named.system), "system")
+        if (owner or system) and (messages := read_payload(record.value, named.roles)):
+            return self._whole(record, continued(system, messages), owner)
+        return None
+
+    def _whole(self, record: Record, messages: list[Message], owner: str) -> list[Found]:
         meta = context_of(record.fields) | ({CONVERSATION_ID: owner} if owner else {})
-        return [
-            Conversation(
-                continued(system or system_of(record.fields), messages), record.place, meta
-            )
-        ]
+        return [Conversation(continued(system_of(record.fields), messages), record.place, meta)]
 
     def finish(self) -> Iterable[Found]:
         return self._rows.finish()
@@ -63,11 +68,15 @@ class _Reader:
             turns = next(fitting, None)
         return None if turns is None else read_turns(map(self._renamed, turns), self._map.roles)
 
-    def _sides(self, record: Record) -> list[Message] | None:
+    def _sides(self, record: Record, *, is_named: bool) -> list[Message] | None:
+        """`is_named` says that the map names some other field of this record."""
         named = self._map
-        if all(follow(record.value, path) is None for path in (named.input, named.output)):
-            return None
         prompt, response = columns(tuple(record.fields))
+        is_mapped = any(
+            follow(record.value, path) is not None for path in (named.input, named.output)
+        )
+        if not (is_mapped or (is_named and prompt and response)):
+            return None
         for side, path in (("input", named.input), ("output", named.output)):
             if path and follow(record.value, path) is None:
                 raise ShapeError(f"there is no '{path}' here, which the map names as the {side}.")
@@ -78,9 +87,6 @@ class _Reader:
 
     def _fits(self, turn: object) -> bool:
         return any(follow(turn, path) is not None for path in (self._map.role, self._map.content))
-
-    def _is_row(self, record: Record, owner: str) -> bool:
-        return bool(owner) and has_turn_fields(record.fields)
 
     def _renamed(self, turn: Any) -> object:
         if not isinstance(turn, dict) or not self._fits(turn):

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from antibody.core.limits import Limits
-from antibody.core.trace import CONVERSATION_ID
+from antibody.core.trace import CONVERSATION_ID, Message
 from antibody.importers.base import Conversation, Format, Found, Place, Record, Skipped, problem_at
 from antibody.importers.context import context_of, conversation_id_of, epoch_seconds, time_of
 from antibody.importers.fields import Fields, as_name, decoded, first, fold
@@ -45,14 +45,17 @@ class RowReader:
         return self.add_turn(record, record.value, owner or as_name(fields.get("traceid")))
 
     def add_turn(self, record: Record, turn: object, owner: str) -> list[Found]:
-        fields = record.fields
         messages = read_turns([turn], self._roles)
         if instructions_of(turn) and messages:
             if self._instructions.get(owner) == (given := hash(messages[0].content)):
                 del messages[0]
             self._instructions[owner] = given
+        return self.add_messages(record, messages, owner)
+
+    def add_messages(self, record: Record, messages: list[Message], owner: str) -> list[Found]:
         if not messages:
             return [Skipped()]
+        fields = record.fields
         meta = context_of(fields, is_whole=False) | ({CONVERSATION_ID: owner} if owner else {})
         ids = {} if owner else {key: as_name(fields[key]) for key in fields if key.endswith("id")}
         row = _Row(
