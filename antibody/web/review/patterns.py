@@ -9,6 +9,8 @@ from starlette.routing import Route
 
 from antibody.calibrate.report import Mistake
 from antibody.core.errors import AntibodyError
+from antibody.web.rendering.markdown import markdown_tree
+from antibody.web.rendering.message import PIECE
 from antibody.web.review.routing import PatternRef, RouteGroup, TraceId, get, post, view
 
 _MOST_MISTAKES = 100
@@ -53,7 +55,11 @@ class PatternRoutes(RouteGroup):
 
     def pattern(self, asked: NamedPattern) -> dict[str, object]:
         shown = self.session.pattern(asked.ref)
-        return {"view": shown, "false_alarms": self._in_context(shown.report.false_alarms)}
+        return {
+            "view": shown,
+            "description": markdown_tree(shown.pattern.description[:PIECE]),
+            "false_alarms": self._in_context(shown.report.false_alarms),
+        }
 
     def _in_context(self, mistakes: Sequence[Mistake]) -> list[dict[str, object]]:
         """A rule's match is often two words, which say nothing by themselves."""

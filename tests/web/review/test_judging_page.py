@@ -3,6 +3,8 @@ from unittest import mock
 
 from playwright.sync_api import expect
 
+from antibody.review.session import Session
+from antibody.review.views import Indexing
 from tests.support.review_page import advance, expect_shown, shown
 
 
@@ -40,6 +42,7 @@ def test_the_keyboard_flow(page, shop, serve):
     page.keyboard.press("o")
     page.keyboard.press("Escape")
     page.keyboard.press("/")
+    expect(page.locator("#search")).to_be_focused()
     page.keyboard.type("sofa")
     expect(page.locator("a.opens")).to_have_count(1)
     page.keyboard.press("Enter")
@@ -187,3 +190,36 @@ def test_an_import_made_meanwhile_appears_by_itself(page, project, serve):
 def test_a_link_without_the_token_says_what_to_do(page, shop, serve):
     page.goto(serve().url.partition("?")[0])
     expect(page.locator("main")).to_contain_text("Open the full link")
+
+
+def test_a_held_draft_lists_every_finding_and_a_no_releases_it(page, project, serve):
+    project.add_pattern("guaranteed|risk-free", action="hold")
+    draft = project.write("draft.txt", "It is guaranteed, and it is risk-free.")
+    assert project.run("gate", draft).code == 3
+    page.goto(serve().url)
+    expect(page.locator(".findings li")).to_have_text(["guaranteed", "risk-free"])
+    expect(page.locator(".transcript mark")).to_have_text(["guaranteed", "risk-free"])
+    page.keyboard.press("x")
+    expect(page.locator("#receipt")).to_contain_text("Saved")
+    assert project.run("gate", draft).code == 0
+
+
+def test_a_verdict_from_elsewhere_appears_on_the_open_trace(page, project, shop, serve):
+    project.run("verdict", shop[0], "ok")
+    page.goto(f"{serve().url}#/trace?id={shop[0]}")
+    page.locator("#note").fill("still typing")
+    project.run("verdict", shop[0], "bad", "--note", "rash", env={"ANTIBODY_REVIEWER": "李明"})
+    expect(page.locator(".verdicts")).to_contain_text("李明")
+    expect(page.locator("#note")).to_have_value("still typing")
+    expect(page.locator("#note")).to_be_focused()
+
+
+def test_indexing_shows_its_progress_while_reviewing_goes_on(page, shop, serve):
+    server = serve()
+    halfway = Indexing("words", 4000, 10_000)
+    with mock.patch.object(Session, "indexing", return_value=halfway):
+        page.goto(server.url)
+        expect(page.locator("#health")).to_contain_text("Preparing search: 4,000 of 10,000")
+        advance(page, "o")
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+    assert len(server.on_disk()) == 1

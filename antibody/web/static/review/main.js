@@ -6,15 +6,20 @@ import { undoLatest } from "./judging/saving.js";
 import { bindKeys } from "./keys.js";
 import { startPolling } from "./overview.js";
 import { go, startRouter } from "./router.js";
-import { browseView } from "./views/browse.js";
-import { disputesView } from "./views/disputes.js";
-import { flagsView } from "./views/flags.js";
-import { historyView } from "./views/history.js";
-import { patternView } from "./views/pattern.js";
-import { patternsView } from "./views/patterns.js";
-import { progressView } from "./views/progress.js";
 import { queueView } from "./views/queue.js";
-import { traceView } from "./views/trace.js";
+
+// The first conversation must not wait for the code of the other views.
+const views = {
+  review: () => queueView,
+  trace: async () => (await import("./views/trace.js")).traceView,
+  browse: async () => (await import("./views/browse.js")).browseView,
+  flags: async () => (await import("./views/flags.js")).flagsView,
+  patterns: async () => (await import("./views/patterns.js")).patternsView,
+  pattern: async () => (await import("./views/pattern.js")).patternView,
+  disputes: async () => (await import("./views/disputes.js")).disputesView,
+  history: async () => (await import("./views/history.js")).historyView,
+  progress: async () => (await import("./views/progress.js")).progressView,
+};
 
 function search() {
   const box = document.getElementById("search");
@@ -26,14 +31,6 @@ bindKeys({ "/": search, "?": showHelp, u: undoLatest });
 document.getElementById("help").addEventListener("click", showHelp);
 
 startFrame();
-startRouter({
-  review: queueView,
-  trace: traceView,
-  browse: browseView,
-  flags: flagsView,
-  patterns: patternsView,
-  pattern: patternView,
-  disputes: disputesView,
-  history: historyView,
-  progress: progressView,
-}).then(startPolling);
+await startRouter(views);
+views.browse(); // Ready before "/" is pressed, since the search is typed straight after it.
+startPolling();

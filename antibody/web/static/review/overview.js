@@ -7,6 +7,7 @@ const events = new EventTarget();
 let seen = null;
 let timer;
 let polling = false;
+let askedMeanwhile = false;
 
 export const overview = {
   me: "",
@@ -35,6 +36,7 @@ export function startPolling() {
 }
 
 export async function poll() {
+  askedMeanwhile = polling; // The poll under way may have started before the caller's change.
   if (polling) return;
   polling = true;
   clearTimeout(timer);
@@ -53,7 +55,7 @@ export async function poll() {
   }
   polling = false;
   events.dispatchEvent(new Event("polled"));
-  if (!document.hidden) timer = setTimeout(poll, POLL_MS);
+  if (!document.hidden) timer = setTimeout(poll, askedMeanwhile ? 0 : POLL_MS);
 }
 
 function ignoreRequestFailure(error) {

@@ -33,7 +33,10 @@ export function rewriteAddress(name, parameters) {
   history.replaceState(null, "", address(name, parameters));
 }
 
-/** A view is `async ({root, parameters, signal})`. The signal aborts when the reviewer leaves. */
+/**
+ * The table holds, by name, a function that loads a view. A view is
+ * `async ({root, parameters, signal})`, and its signal aborts when the reviewer leaves.
+ */
 export function startRouter(table) {
   views = table;
   addEventListener("hashchange", show);
@@ -42,7 +45,9 @@ export function startRouter(table) {
 
 export function showFailure(error) {
   if (error.name === "AbortError") return;
-  const retry = h("button", { onclick: show }, "Try again");
+  // A browser remembers a module that failed to load, until the page is loaded again.
+  const onclick = () => (error.status === undefined ? location.reload() : show());
+  const retry = h("button", { onclick }, "Try again");
   fill(root, emptyState("This could not be shown", error.message, retry));
   root.ariaBusy = "false";
   if (error.status === undefined) throw error;
@@ -58,7 +63,8 @@ async function show() {
   root.focus({ preventScroll: true });
   if (name !== "review" && name !== "trace") scrollTo(0, 0);
   try {
-    await (Object.hasOwn(views, name) ? views[name] : notFound)({ root, parameters, signal });
+    const view = Object.hasOwn(views, name) ? await views[name]() : notFound;
+    if (!signal.aborted) await view({ root, parameters, signal });
     if (!signal.aborted) root.ariaBusy = "false";
   } catch (error) {
     if (!signal.aborted) showFailure(error);

@@ -14,6 +14,7 @@ import { inTab } from "../storage.js";
 import { detailsCard, verdictsCard } from "./context.js";
 import { draftOf } from "./drafts.js";
 import { verdictPanel } from "./panel.js";
+import { findingsOf } from "./question.js";
 import { retract, save } from "./saving.js";
 
 export const asWritten = () => inTab.get("plain", false);
@@ -43,6 +44,7 @@ export function openDesk(root, { reading, step, heading, moves, origin, signal }
     const flags = [...mine, ...teammates].filter((each) => each.verdict === "bad" && each.span);
     const marks = [
       ...(shown.focus ? [{ ...shown.focus, kind: "evidence" }] : []),
+      ...findingsOf(question).map((finding) => ({ ...finding, kind: "finding" })),
       ...flags.map(({ span }) => ({ ...span, kind: "flagged" })),
     ];
     fill(paper, drawTranscript(shown, marks, asWritten(), signal));
@@ -61,7 +63,14 @@ export function openDesk(root, { reading, step, heading, moves, origin, signal }
     panelLife.abort();
     panelLife = new AbortController();
     const onSpan = (span) => highlightSpan(paper, span);
-    panel = verdictPanel({ trace: reading.id, question, judge, onSpan, signal: panelLife.signal });
+    panel = verdictPanel({
+      trace: reading.id,
+      question,
+      judge,
+      onSpan,
+      onShow: reread,
+      signal: panelLife.signal,
+    });
     bindKeys(panel.actions, panelLife.signal);
     fill(panelSlot, panel.element);
   }

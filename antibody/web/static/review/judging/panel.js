@@ -5,12 +5,15 @@ import { keyButton, leaveField } from "../keys.js";
 import { onWorkspaceChange, overview } from "../overview.js";
 import { options } from "../parts/layout.js";
 import { clipped } from "../parts/words.js";
-import { address } from "../router.js";
 import { changeDraft, draftOf } from "./drafts.js";
 import { noteField } from "./note-field.js";
+import { drawQuestion } from "./question.js";
 
-/** `judge(label, {answers, stay})` saves; `onSpan` hears of each change to the attached span. */
-export function verdictPanel({ trace, question, judge, onSpan, signal }) {
+/**
+ * `judge(label, {answers, stay})` saves, `onSpan` hears of each change to the attached span, and
+ * `onShow` brings a finding into view.
+ */
+export function verdictPanel({ trace, question, judge, onSpan, onShow, signal }) {
   let flagging = null; // Set by f while it waits for the note: only then does Enter save.
   const hint = h("p", { id: "note-hint", class: "muted small" });
   const attached = h("div", { class: "attached small" });
@@ -85,7 +88,9 @@ export function verdictPanel({ trace, question, judge, onSpan, signal }) {
   const element = h(
     "section",
     { class: "card verdict-panel", "aria-label": "Your verdict" },
-    question ? questionText(question) : h("h2", { class: "prompt" }, "Did anything go wrong?"),
+    question
+      ? drawQuestion(question, onShow)
+      : h("h2", { class: "prompt" }, "Did anything go wrong?"),
     h("div", { class: "choices" }, buttons),
     attached,
     note.element,
@@ -106,21 +111,4 @@ export function verdictPanel({ trace, question, judge, onSpan, signal }) {
   listPatterns();
   onWorkspaceChange(() => document.activeElement === picker || listPatterns(), signal);
   return { element, actions, attach };
-}
-
-function questionText({ pattern, finding, reason }) {
-  const link = h("a", { href: address("pattern", { ref: pattern.ref }) }, pattern.name);
-  const because = reason || finding?.reason;
-  return h(
-    "div",
-    { class: "question stack tight" },
-    h("h2", null, "Does it have this mistake?"),
-    h("p", null, link, " ", h("span", { class: "muted small" }, pattern.id)),
-    pattern.description &&
-      h("p", { class: "description small" }, clipped(pattern.description, 280)),
-    // A rule's reason is its regular expression, which says less than the highlight does.
-    because &&
-      !because.startsWith("matched /") &&
-      h("p", { class: "muted small" }, clipped(because, 280)),
-  );
 }

@@ -1,7 +1,7 @@
 // Small drawings. Each has its figures beside it or in its label, so none relies on sight alone.
 
 import { h, svg } from "../../shared/dom.js";
-import { counted, number, percent, when } from "./words.js";
+import { counted, number, percent, range, when } from "./words.js";
 
 /** A share on a scale of 0 to 100%, with its 95% interval as a band. */
 export function intervalBar(label, interval) {
@@ -9,7 +9,7 @@ export function intervalBar(label, interval) {
   const figures = interval
     ? [
         h("strong", null, percent(interval.value)),
-        h("span", { class: "muted" }, ` (${percent(interval.low)} to ${percent(interval.high)})`),
+        h("span", { class: "muted" }, ` (${range(interval)})`),
       ]
     : h("span", { class: "muted" }, "too few answers");
   const drawing = svg(

@@ -3,6 +3,12 @@
 export const number = (value) => value.toLocaleString("en");
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
+/** Rounded outwards, so that an interval never looks narrower than it is. */
+export function range({ low, high }) {
+  const slack = 1e-9; // 0.29 * 100 is a hair under 29.
+  return `${Math.floor(low * 100 + slack)}% to ${Math.ceil(high * 100 - slack)}%`;
+}
+
 export function counted(count, noun, plural = `${noun}s`) {
   return `${number(count)} ${count === 1 ? noun : plural}`;
 }

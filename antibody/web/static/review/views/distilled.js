@@ -5,6 +5,8 @@ import { badge, inContext, notice } from "../parts/layout.js";
 import { counted, number } from "../parts/words.js";
 import { address } from "../router.js";
 
+const JUDGE = "A judge asks a model. It runs with antibody scan, never from this page.";
+
 export function drawDistilled({ proposed, joined, notices, note }) {
   return [
     proposed.map(drawDraft),
@@ -30,6 +32,7 @@ function drawDraft(draft) {
       badge(`New ${draft.checker}`, "ok"),
     ),
     h("p", null, draft.why),
+    draft.checker === "judge" && h("p", { class: "muted small" }, JUDGE),
     draft.rule && h("pre", { class: "notice" }, draft.rule),
     backtest && h("p", { class: "small" }, backtestWords(backtest)),
     backtest?.samples.slice(0, 3).map(inContext),

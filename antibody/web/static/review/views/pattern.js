@@ -4,6 +4,7 @@ import { fill, h } from "../../shared/dom.js";
 import { card, command, inContext, notice, statusBadge } from "../parts/layout.js";
 import { bindListKeys, traceAddress, traceList, traceRow } from "../parts/trace-list.js";
 import { clipped, number, sentence } from "../parts/words.js";
+import { drawTree } from "../reading/tree.js";
 import { address } from "../router.js";
 import { follow } from "./live.js";
 import { hitWords, measures } from "./patterns.js";
@@ -16,10 +17,10 @@ const TERMS =
 export async function patternView({ root, parameters: { ref }, signal }) {
   const [above, checker, below] = [1, 2, 3].map(() => h("div", { class: "stack" }));
   let editor;
-  const draw = ({ view, false_alarms: falseAlarms }) => {
+  const draw = ({ view, description, false_alarms: falseAlarms }) => {
     const { report } = view;
     const { counts } = report;
-    fill(above, heading(view), scores(view), nextSteps(view));
+    fill(above, heading(view, description), scores(view), nextSteps(view));
     fill(
       below,
       mistakes(
@@ -45,13 +46,13 @@ export async function patternView({ root, parameters: { ref }, signal }) {
   bindListKeys(root, signal);
 }
 
-function heading({ pattern, path }) {
+function heading({ pattern, path }, description) {
   return h(
     "div",
     { class: "stack tight" },
     h("div", { class: "row" }, h("h1", null, pattern.name), statusBadge(pattern.status)),
     h("p", { class: "muted small written" }, `${pattern.id} · ${path}`),
-    pattern.description && h("p", { class: "written" }, pattern.description),
+    h("div", { class: "body" }, description ? drawTree(description, 0, []) : pattern.description),
   );
 }
 
@@ -91,7 +92,7 @@ function nextSteps({ pattern, report, promotion, path }) {
     ),
   ];
   return card(
-    promotion ? (ready ? "Ready to promote" : "Before promotion") : "What it needs",
+    promotion ? (ready ? "Ready to promote" : "Before promotion") : "Where it stands",
     h("p", null, sentence(report.suggestion.why)),
     report.needs.length > 0 &&
       h(
