@@ -1,8 +1,11 @@
 """The entry point, and the one place where a failure becomes a message and an exit code."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from antibody.cli import output
 from antibody.core.errors import AntibodyError
@@ -10,33 +13,63 @@ from antibody.core.errors import AntibodyError
 COULD_NOT_CHECK = 2  # Never 1, which says that a known mistake came back.
 INTERRUPTED = 130
 
+_received: list[int] = []  # Signals.
+
 
 def main() -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(stop) is not signal.SIG_IGN:
+            signal.signal(stop, _interrupt)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # Closed by whoever started this process.
+            setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
     output.use_utf8()
     code = run(None)
-    output.flush()
-    sys.exit(code)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            output.write_raw("", stream)
+        except OSError:  # A full disk. Python would try again on its way out, and then exit 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            code = code or COULD_NOT_CHECK
+    sys.exit(128 + _received[0] if code == INTERRUPTED and _received else code)
 
 
 def run(arguments: Sequence[str] | None) -> int:
     """Run one command in this process, and return its exit code."""
+    try:
+        return _dispatch(arguments)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except SystemExit as stop:
+        # Typer turns a broken pipe into exit 1, and ends shell completion with exit 0.
+        return 0 if not stop.code else COULD_NOT_CHECK
+    except Exception as error:
+        if _received:  # A library that is interrupted as it loads raises an error of its own.
+            return INTERRUPTED
+        if os.environ.get("ANTIBODY_DEBUG") and not _is_expected(error):
+            raise
+        with suppress(OSError):
+            output.error(_describe(error))
+        return COULD_NOT_CHECK
+
+
+def _dispatch(arguments: Sequence[str] | None) -> int:
     import typer
 
     from antibody.cli.app import app
 
     try:
         result = typer.main.get_command(app).main(arguments, "antibody", standalone_mode=False)
-    except (KeyboardInterrupt, typer.Abort):
+    except typer.Abort:
         return INTERRUPTED
-    except SystemExit as stop:
-        # Typer turns a broken pipe into exit 1, and ends shell completion with exit 0.
-        return 0 if not stop.code else COULD_NOT_CHECK
-    except Exception as error:
-        if os.environ.get("ANTIBODY_DEBUG") and not _is_expected(error):
-            raise
-        output.error(_describe(error))
-        return COULD_NOT_CHECK
     return result if isinstance(result, int) else 0
+
+
+def _interrupt(number: int, frame: object) -> None:
+    """A cancelled CI job unwinds as Ctrl-C does, which stops agents. A second signal ends it."""
+    _received.append(number)
+    signal.signal(number, signal.SIG_DFL)
+    raise KeyboardInterrupt
 
 
 def _is_expected(error: Exception) -> bool:

@@ -1,14 +1,17 @@
 """A SQLite file under cache/ that rebuilds itself when it is damaged, stale or deleted."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote
 from zlib import crc32
 
 from antibody.core.errors import AntibodyError
+from antibody.core.limits import MEGABYTE
 from antibody.workspace.files import locked
 from antibody.workspace.folders import Folders
 
@@ -22,12 +25,16 @@ _UNWRITABLE = (
     sqlite3.SQLITE_IOERR,
     sqlite3.SQLITE_PERM,
 )
+_BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+# Past this size, reading the whole file would slow each command. Damage then shows when it is met.
+_LARGEST_CHECKED_BYTES = 16 * MEGABYTE
+_LARGEST_COPIED_BYTES = 128 * MEGABYTE
 
 
 class Cache:
     """`schema` is a script of CREATE ... IF NOT EXISTS. Changing it, or `version`, starts afresh.
 
-    Where the file cannot be written, as in a read-only checkout, the cache lives in memory.
+    Where the file cannot be written, as in a read-only checkout, a copy of it lives in memory.
     """
 
     def __init__(self, folders: Folders, name: str, schema: str, version: int = 1) -> None:
@@ -70,29 +77,91 @@ class Cache:
                 self._folders.local("cache")
                 # Switching a new file to WAL fails at once, without waiting, if two processes race.
                 with locked(self._folders.lock_file("cache")):
-                    return self._open(self.path)
+                    connection = self._open(self.path)
+                    # Damage that is found now cannot empty the cache half-way through a job.
+                    if self._size() > _LARGEST_CHECKED_BYTES or _is_sound(connection):
+                        return self._with_schema(connection)
+                    self._discard()
+                    if not self._in_memory:
+                        return self._with_schema(self._open(self.path))
             except OSError:
+                self.close()
                 self._in_memory = True
-        return self._open(":memory:")
+        self._copy_into(connection := self._open(":memory:"))
+        return self._with_schema(connection)
 
     def _open(self, target: Path | str) -> sqlite3.Connection:
         self._connection = sqlite3.connect(target, timeout=60, check_same_thread=False)
-        self._connection.executescript(
-            f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {self._schema}"
-        )
         return self._connection
 
-    def _recover(self, error: sqlite3.DatabaseError) -> bool:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code not in _DAMAGED + _UNWRITABLE:
-            return False
-        self.close()
-        if code in _UNWRITABLE or not self._delete():
-            self._in_memory = True
-        return True
+    def _with_schema(self, connection: sqlite3.Connection) -> sqlite3.Connection:
+        connection.executescript(
+            f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {self._schema}"
+        )
+        return connection
 
-    def _delete(self) -> bool:
+    def _copy_into(self, memory: sqlite3.Connection) -> None:
+        """What is already cached still counts: a judge's answers were paid for."""
+        if not 0 < self._size() <= _LARGEST_COPIED_BYTES:
+            return
+        # The first way also reads the write-ahead log, but may need to create a file to do so.
+        for way in ("mode=ro", "immutable=1"):
+            with (
+                suppress(sqlite3.DatabaseError),
+                closing(sqlite3.connect(f"{_uri(self.path)}?{way}", uri=True)) as saved,
+            ):
+                if _is_sound(saved):
+                    saved.backup(memory)
+                    return
+
+    def _recover(self, error: sqlite3.DatabaseError) -> bool:
+        code = _code(error)
+        if code in _UNWRITABLE:
+            self.close()
+            self._in_memory = True
+            return True
+        # With no code, it is Python that could not decode a stored text.
+        undecodable = not code and isinstance(error, sqlite3.OperationalError)
+        if code in _DAMAGED or undecodable or (code not in _BUSY and self._proves_damaged()):
+            self._discard()
+            return True
+        return False
+
+    def _proves_damaged(self) -> bool:
+        try:
+            return self._connection is not None and not _is_sound(self._connection)
+        except sqlite3.DatabaseError:
+            return False
+
+    def _discard(self) -> None:
+        self.close()
         for suffix in ("-wal", "-shm", ""):
-            with suppress(OSError):
+            with suppress(OSError):  # Windows keeps a file that another process has open.
                 Path(f"{self.path}{suffix}").unlink()
-        return not self.path.exists()
+        self._in_memory = self._in_memory or self._size() > 0
+
+    def _size(self) -> int:
+        try:
+            return self.path.stat().st_size
+        except OSError:
+            return 0
+
+
+def _code(error: sqlite3.DatabaseError) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _is_sound(connection: sqlite3.Connection) -> bool:
+    try:
+        return connection.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
+    except UnicodeDecodeError:  # SQLite's complaint quotes the damaged bytes.
+        return False
+    except sqlite3.DatabaseError as error:
+        if _code(error) in _UNWRITABLE + _BUSY:
+            raise
+        return False
+
+
+def _uri(path: Path) -> str:
+    # SQLite refuses a host in the URI, which is how pathlib writes a Windows network path.
+    return "file:///" + quote(os.fsencode(path.absolute().as_posix().removeprefix("/")), "/:")

@@ -1,6 +1,9 @@
 """Writes that survive a crash, a full disk and other writers."""
 
 import os
+import stat
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +12,7 @@ from antibody.core.errors import AntibodyError
 
 TEMPORARY_SUFFIX = ".tmp"
 LOCK_WAIT_SECONDS = 120
+_PAUSES_FOR_A_READER = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0)
 
 
 def write_atomic(path: Path, content: bytes | str, *, sync: bool = True) -> None:
@@ -24,7 +28,9 @@ def write_atomic(path: Path, content: bytes | str, *, sync: bool = True) -> None
             if sync:
                 file.flush()
                 os.fsync(file.fileno())
-        temporary.replace(path)
+        if sync:
+            _copy_mode(path, temporary)
+        replace_file(temporary, path)
     except BaseException as error:
         with suppress(OSError):
             temporary.unlink()
@@ -33,6 +39,17 @@ def write_atomic(path: Path, content: bytes | str, *, sync: bool = True) -> None
         raise
     if sync:
         _sync_folder(path.parent)
+
+
+def replace_file(source: Path | str, target: Path | str) -> None:
+    """Rename over `target`. Windows refuses while a reader or a virus scanner has either open."""
+    for pause in _PAUSES_FOR_A_READER if sys.platform == "win32" else ():
+        try:
+            os.replace(source, target)  # noqa: PTH105
+            return
+        except PermissionError:
+            time.sleep(pause)
+    os.replace(source, target)  # noqa: PTH105
 
 
 def append_line(path: Path, line: bytes, lock: Path) -> None:
@@ -90,6 +107,13 @@ def folder_stamp(folder: Path) -> tuple[tuple[str, int, int, int], ...]:
 def file_name(name: str) -> str:
     """A name that reaches the disk as UTF-8, whatever the locale."""
     return os.fsdecode(name.encode())
+
+
+def _copy_mode(original: Path, copy: Path) -> None:
+    """An edit must not take a teammate's access to a file away, nor open it to others."""
+    if os.name == "posix":
+        with suppress(OSError):
+            copy.chmod(stat.S_IMODE(original.stat().st_mode))
 
 
 def _sync_folder(folder: Path) -> None:

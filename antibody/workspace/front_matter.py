@@ -1,6 +1,7 @@
 """Reading YAML front matter strictly, and editing one value without disturbing the rest."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -52,10 +53,11 @@ def with_value(source: str, key: str, value: Any) -> str:
     """`source` with one top-level key set. Only the lines whose values differ are rewritten."""
     current = load(source)
     wanted = {name: each for name, each in (current | {key: value}).items() if each is not REMOVE}
-    edited = _edit(source, (key,), current.get(key, REMOVE), value)
-    if load(edited) != load(dump(wanted)):
-        raise FieldError(key, "is laid out in a way that antibody cannot edit. Change it by hand.")
-    return edited
+    with suppress(FieldError, yaml.YAMLError):  # The edit broke a layout that it does not know.
+        edited = _edit(source, (key,), current.get(key, REMOVE), value)
+        if load(edited) == load(dump(wanted)):
+            return edited
+    raise FieldError(key, "is laid out in a way that antibody cannot edit. Change it by hand.")
 
 
 class Dumper(yaml.SafeDumper):
@@ -114,7 +116,7 @@ def _plain(node: yaml.Node, key: str) -> Any:
 def _edit(source: str, path: tuple[str, ...], old: Any, new: Any) -> str:
     if old == new:
         return source
-    parent: Any = yaml.compose(source, yaml.SafeLoader)
+    parent: Any = yaml.compose(source, _Loader)
     for name in path[:-1]:
         parent = next(value for key, value in parent.value if key.value == name)
     entry = next(((key, value) for key, value in parent.value if key.value == path[-1]), None)

@@ -11,7 +11,8 @@ from antibody.workspace import front_matter
 DESCRIPTION = "Description"
 JUDGE_PROMPT = "Judge prompt"
 
-_HEADING_OR_FENCE = re.compile(r"^(?:##[ \t]+(?P<title>.*)|(?P<fence>```|~~~).*)$", re.MULTILINE)
+CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
+_HEADING_OR_FENCE = re.compile(r"^(?:##[ \t]+(?P<title>.*)|(?P<fence>`{3,}|~{3,}).*)", re.MULTILINE)
 
 
 def parse_pattern(text: str, path: Path | None = None) -> Pattern:
@@ -77,6 +78,7 @@ def with_section(body: str, title: str, text: str) -> str:
     """`body` with one `##` section replaced or added."""
     # Indented, a heading or a fence inside someone's note cannot end or swallow a section.
     content = _HEADING_OR_FENCE.sub(r" \g<0>", unix_lines(text).strip())
+    content = CONFLICT_MARKER.sub(r" \g<0>", content)
     if bounds := _sections(body).get(title.lower()):
         rest = body[bounds[1] :]
         return f"{body[: bounds[0]]}\n\n{content}\n" + (f"\n{rest}" if rest else "")
@@ -90,12 +92,16 @@ def unix_lines(text: str) -> str:
 def _sections(body: str) -> dict[str, tuple[int, int]]:
     """Where the text of each `##` section lies, by lowercase title."""
     headings: list[re.Match[str]] = []
-    open_fence = None
+    open_fence, before_fence = "", 0
     for match in _HEADING_OR_FENCE.finditer(body):
-        if match["fence"] and open_fence in (None, match["fence"]):
-            open_fence = None if open_fence else match["fence"]
-        elif match["title"] and not open_fence:
+        if match["title"]:
             headings.append(match)
+        elif match["fence"] and not open_fence:
+            open_fence, before_fence = match["fence"], len(headings)
+        elif match["fence"] and match["fence"].startswith(open_fence):
+            # Only now, so that a fence which nobody closed does not swallow the rest of the file.
+            del headings[before_fence:]
+            open_fence = ""
     ends = [*(heading.start() for heading in headings[1:]), len(body)]
     return {
         heading["title"].strip(" \t#:").lower(): (heading.end(), end)

@@ -2,12 +2,19 @@
 
 import os
 import signal
+import sys
 import threading
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
+from typing import ParamSpec, TypeVar
 
 from antibody.core.errors import AntibodyError
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_MOST_WORKERS_ON_WINDOWS = 61
 
 
 def usable_cores() -> int:
@@ -21,8 +28,21 @@ def process_pool(workers: int) -> Iterator[Executor]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
+    class Pool(ProcessPoolExecutor):
+        def submit(
+            self,
+            work: Callable[Arguments, Result],
+            /,
+            *args: Arguments.args,
+            **kwargs: Arguments.kwargs,
+        ) -> Future[Result]:
+            with _ctrl_c_put_off():  # This is where a worker starts.
+                return super().submit(work, *args, **kwargs)
+
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
     # Forking would copy open SQLite connections and the locks of other threads.
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), initializer=_follow_parent)
+    pool = Pool(workers, get_context("spawn"), initializer=_follow_parent)
     try:
         yield pool
     except BrokenExecutor:
@@ -32,6 +52,25 @@ def process_pool(workers: int) -> Iterator[Executor]:
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _ctrl_c_put_off() -> Iterator[None]:
+    """A process that starts now inherits the blocked signal, so it cannot die loading Python."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    # Another thread can still receive it, and Python would then raise in this one.
+    pressed: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
 
 
 def _follow_parent() -> None:

@@ -17,14 +17,13 @@ from antibody.workspace.decoding import decode_text, read_text
 from antibody.workspace.files import file_name, folder_stamp, locked, write_atomic
 from antibody.workspace.folders import Folders
 from antibody.workspace.pattern_files import (
+    CONFLICT_MARKER,
     example_fields,
     parse_pattern,
     render_pattern,
     unix_lines,
     with_section,
 )
-
-_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 
 
 @dataclass
@@ -179,7 +178,7 @@ class Registry:
         if path.exists() and path.stat().st_size > limit * MEGABYTE:
             raise over_limit(str(path), "pattern_file_mb", limit)
         text = read_text(path)
-        if _CONFLICT_MARKER.search(text):
+        if CONFLICT_MARKER.search(text):
             raise AntibodyError(f"{path} has merge conflict markers. Finish the merge in it.")
         return parse_pattern(text, path)
 
