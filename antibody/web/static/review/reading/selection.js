@@ -11,7 +11,7 @@ export function selectedSpan(container) {
 
   const covered = new Range();
   let span = null;
-  for (const [node, place] of placedText(container)) {
+  for (const [node, place] of placedText(range.commonAncestorContainer)) {
     if (!range.intersectsNode(node)) continue;
     const from = node === range.startContainer ? range.startOffset : 0;
     const to = node === range.endContainer ? range.endOffset : node.length;
@@ -41,9 +41,8 @@ export function highlightSpan(container, span) {
 
 function* placedText(container) {
   const walker = document.createTreeWalker(container, NodeFilter.SHOW_TEXT);
-  while (walker.nextNode()) {
-    const place = places.get(walker.currentNode);
-    if (place) yield [walker.currentNode, place];
+  for (let node = container; node; node = walker.nextNode()) {
+    if (places.has(node)) yield [node, places.get(node)];
   }
 }
 
