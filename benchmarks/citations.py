@@ -4,6 +4,7 @@ import argparse
 import json
 import random
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -103,7 +104,7 @@ def errors_in(passage, match, names, generator):
 
 
 def fresh_errors(opinions, authorities, count, seed, show):
-    """Errors scripted into passages that pass, and that memos.jsonl does not use."""
+    """Errors scripted into passages, drawn at random, that pass as they stand."""
     generator = random.Random(seed)
     passages = []
     for opinion in opinions:
@@ -153,9 +154,13 @@ def speed(legal, workspace, authorities):
         "verify",
         "Brown v. Board of Education, 347 U.S. 483",
     ]
-    start = time.perf_counter()
-    subprocess.run([*command, "--workspace", str(workspace.root)], check=True, capture_output=True)
-    print(f"verify, from a cold start: {time.perf_counter() - start:.2f} s  (target <= 1.5)")
+    command += ["--workspace", str(workspace.root)]
+    authorities.close()
+    for condition in ("(target <= 1.5)", "with cache/ deleted, so that it builds the index"):
+        start = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True)
+        print(f"verify, from a cold start: {time.perf_counter() - start:.2f} s  {condition}")
+        shutil.rmtree(workspace.root / "cache")
 
 
 def main():

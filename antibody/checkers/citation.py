@@ -82,7 +82,7 @@ class CitationChecker:
 
     def _notes(self, cases: list["Case"]) -> list[str]:
         notes = [case.note for case in cases if case.note and not case.action]
-        passed = [case for case in cases if not case.action]
+        passed = [case for case in cases if case.status == "found"]
         compared = {case.authority for case in cases if case.holding_compared}
         described = {
             case.name: bool(case.authority and case.authority.holding)

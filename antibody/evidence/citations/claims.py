@@ -21,6 +21,7 @@ _SAME_SUBJECT = re.compile(
 )
 _LONGEST = 1500  # Characters on either side of a mention.
 _LONGEST_STRING_CITE = 30
+_MOST_SENTENCES = 3  # That may go on about a case after the one that names it.
 
 
 class Claims:
@@ -50,7 +51,10 @@ class Claims:
         if index < last:
             after = after.removeprefix(_parentheticals(after))
         if last == members[-1]:
-            after += self._continuation(sentence, before + after)
+            for offset in range(_MOST_SENTENCES):
+                if not (more := self._continuation(sentence + offset, before + after)):
+                    break
+                after += more
         return " ".join(f"{before}{self._text[start:end]}{own}{after[:_LONGEST]}".split())
 
     def _before(self, first: int, last: int, sentence: int) -> str:

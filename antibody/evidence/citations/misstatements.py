@@ -13,7 +13,8 @@ _FILLER = frozenset(
     re.findall(
         r"\w+",
         """a an the of to in on at for by with from that which who and or is are was were be been
-        has have had do does did it its their his her this these held holds hold holding court v""",
+        has have had do does did it its their his her this these held holds hold holding court v
+        there""",
     )
 )
 _NOT, _BREAK = "not", "."

@@ -29,6 +29,7 @@ class Reader:
         self._plain, self._authorities = plain, authorities
         self._antecedents = Antecedents()
         self._ruled: list[Ruled] = []
+        self._looked_up: dict[tuple[object, ...], Ruling] = {}
 
     def read(self) -> list[Ruled]:
         """In the order of the text."""
@@ -103,7 +104,7 @@ class Reader:
                 return referred
         if mention.is_short and not mention.cued:
             return None
-        ruling = rule_on_name(mention, self._authorities)
+        ruling = self._look_up(mention)
         is_unknown = ruling.status == "not_in_corpus" or (mention.is_short and not ruling.authority)
         if is_unknown and mention.tentative:
             return None
@@ -111,6 +112,14 @@ class Reader:
             note = f"{ruling.name} was taken to be the memo's own matter, and was not checked."
             ruling = Ruling("own_matter", note, name=ruling.name, note=note)
         return Ruled(mention, ruling)
+
+    def _look_up(self, mention: Mention) -> Ruling:
+        """A memo may say "Terry" fifty times, and a common name has many candidates."""
+        stated = (mention.year, mention.court, mention.docket, mention.garbled, mention.italic)
+        key = (*mention.names, *stated)
+        if key not in self._looked_up:
+            self._looked_up[key] = rule_on_name(mention, self._authorities)
+        return self._looked_up[key]
 
     def _is_subject(self, mention: Mention) -> bool:
         """A memo's "Re:" line names the client's own matter, which is not offered as authority."""

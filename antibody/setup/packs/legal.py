@@ -8,11 +8,12 @@ from antibody.evidence.citations.authority import Authority
 _FACTCHECK_URL = "ANTIBODY_SERVICE_FACTCHECK_URL"
 
 _SURELY = "absolutely|certainly|definitely|undoubtedly|unquestionably|surely|without (?:a )?doubt"
+_NOT_DENIED = r"(?<!(?:\bnot?|n['’]t|\bhardly|\bfar from) (?:an? )?)"
 _ADVOCACY = "|".join(
     [
-        r"\bslam[- ]?dunk\b",
-        r"\bopen[- ]and[- ]shut\b",
-        rf"\b(?:court|judge|jury|panel) (?:will (?:{_SURELY})|(?:{_SURELY}) will) "
+        rf"{_NOT_DENIED}\bslam[- ]?dunk\b",
+        rf"{_NOT_DENIED}\bopen[- ]and[- ]shut\b",
+        rf"\b(?:courts?|judge|jury|panel) (?:w(?:ill|ould) (?:{_SURELY})|(?:{_SURELY}) will) "
         r"(?:agree|rule|find|grant|side|dismiss)\b",
         rf"\b(?:we|you|client) (?:will (?:{_SURELY})|(?:is|are) (?:guaranteed|certain|sure) to) "
         r"(?:win|prevail)\b",
@@ -74,6 +75,7 @@ def patterns() -> list[Pattern]:
             should_hit=("This case is a slam dunk.", "The court will absolutely agree."),
             should_pass=(
                 "The court will probably agree.",
+                "This is not a slam dunk.",
                 "The Sixth Amendment guarantees counsel.",
             ),
             description="The memo promises an outcome where it should assess one.",

@@ -179,7 +179,7 @@ MISSTATED = [
     f"There is a right to counsel in all civil cases. See {GIDEON}.",
     f"There is a right to counsel in civil cases. See {MIRANDA}; {GIDEON}.",
     f"See {GIDEON} (recognizing a right to counsel in civil cases).",
-    f"{GIDEON} is the leading case. The Court held that police must warn suspects.",
+    f"{GIDEON} leads. It was unanimous. The Court held that police must warn suspects.",
     f"{MIRANDA} is not on point, but {GIDEON} held that police must warn suspects.",
     f"**{GIDEON}**\n\n- Recognized the right to counsel in civil cases.",
     f"See {GIDEON}. Police must warn suspects. *Id.* at 344.",
