@@ -100,10 +100,11 @@ def main() -> int:
         )
         count = write_log(log, arguments.layout, size=arguments.megabytes * MEGABYTE)
         peak = peak_megabytes(Path(name), log, count)
-    print(
-        f"Importing {arguments.megabytes:,} MB: {peak:.0f} MB at the peak "
-        f"(target: under {MEMORY_TARGET_MB})"
-    )
+        print(
+            f"Importing {arguments.megabytes:,} MB: {peak:.0f} MB at the peak "
+            f"(target: under {MEMORY_TARGET_MB})",
+            flush=True,
+        )
     return 0 if peak < MEMORY_TARGET_MB else 1
 
 
