@@ -18,12 +18,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from antibody.core.clock import unique_timestamp
 from antibody.core.pattern import Pattern
 from antibody.core.trace import Trace, new_trace
+from antibody.core.verdict import Verdict
 from antibody.distill.backtest import results_on
 from antibody.distill.job import distill
 from antibody.distill.refine import refine
-from antibody.review.recording import record
 from antibody.review.session import Session
 from antibody.workspace.workspace import Workspace
 from benchmarks import distill_data as data
@@ -103,6 +104,22 @@ def workspace_of(traces: list[Trace]) -> Iterator[Workspace]:
         yield workspace
 
 
+def judge(workspace: Workspace, rows: list[Row], note: str = "", spans: bool = False) -> None:
+    verdicts = (
+        Verdict(
+            trace=row.trace.id,
+            verdict="bad" if row.bad else "ok",
+            note=note if row.bad else "",
+            span=row.span if spans else None,
+            fm=None,
+            by=REVIEWER,
+            at=unique_timestamp(),
+        )
+        for row in rows
+    )
+    workspace.verdicts.append(*verdicts)
+
+
 def draw(case: Case, seed: int) -> Result:
     rng = random.Random(seed)
     rows = rng.sample(case.rows, len(case.rows))
@@ -116,13 +133,10 @@ def draw(case: Case, seed: int) -> Result:
     stored = {row.trace.id: row for row in bad + ok}
     with workspace_of([row.trace for row in stored.values()]) as workspace:
         if case.in_review_order:
-            record(workspace, bad[0].trace.id, "bad", reviewer=REVIEWER)
+            judge(workspace, bad[:1])
             review(workspace, stored, flags=case.flags - 1)
         else:
-            for row in bad[: case.flags] + ok[: case.oks]:
-                note, span = case.note if row.bad else "", row.span if case.spans else None
-                label = "bad" if row.bad else "ok"
-                record(workspace, row.trace.id, label, note, span=span, reviewer=REVIEWER)
+            judge(workspace, bad[: case.flags] + ok[: case.oks], case.note, case.spans)
         [draft] = distill(workspace).proposed
         pattern, refined = draft.pattern, False
         if case.in_review_order and pattern.checker_type == "rule":
@@ -182,9 +196,8 @@ def report_speed(folder: Path, size: int) -> None:
         messages = [message for part in parts for message in part.trace.messages]
         rows.append(Row(new_trace(messages, "benchmark"), parts[-1].bad))
     with workspace_of([row.trace for row in rows]) as workspace:
-        for label, count in (("bad", 20), ("ok", 40)):
-            for row in [row for row in rows if row.bad == (label == "bad")][:count]:
-                record(workspace, row.trace.id, label, reviewer=REVIEWER)
+        judge(workspace, [row for row in rows if row.bad][:20])
+        judge(workspace, [row for row in rows if not row.bad][:40])
         command = [sys.executable, "-m", "antibody", "distill", "--offline"]
         started = time.perf_counter()
         subprocess.run(command, cwd=workspace.root.parent, check=True, capture_output=True)

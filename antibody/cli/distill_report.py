@@ -16,8 +16,9 @@ def show_distilled(result: Distilled, spending: Spending, as_json: bool) -> None
     for notice in (*spending.notices, *result.notices):
         output.warn(notice)
     usage = spending.usage
+    usd = None if usage.unpriced_calls else usage.usd
     if as_json:
-        output.emit(result.to_json() | {"usage": {"calls": usage.calls, "usd": usage.usd}})
+        output.emit(result.to_json() | {"usage": {"calls": usage.calls, "usd": usd}})
     else:
         for draft in result.proposed:
             _show_draft(draft)
@@ -26,7 +27,7 @@ def show_distilled(result: Distilled, spending: Spending, as_json: bool) -> None
         if result.note:
             say(result.note)
         if usage.calls:
-            cost = "" if usage.unpriced_calls else f", about ${usage.usd:.2f}"
+            cost = "" if usd is None else f", about ${usd:.2f}"
             say(Styled(f"{counted(usage.calls, 'model call')}{cost}.", "dim"))
     output.next_step(_after_distilling(result), as_json)
 

@@ -15,6 +15,7 @@ _COST_OF_A_HIT = 0.4
 _COST_OF_A_FINE_HIT = 1.6  # It stands for others like it that nobody has read.
 _COST_OF_A_PHRASE = 0.3
 _DOUBT_OF_ONE_FLAG = 0.1
+_STRAY = 0.85
 _TYPICAL = 11.0  # In nats of surprise.
 _HOPEFUL_RATE = 0.09
 
@@ -46,6 +47,10 @@ class Cover:
             gain = np.bincount(phrase, worth * new, len(eligible)) - _COST_OF_A_PHRASE
             # Nearly by gain for each hit, so that the precise phrases come first.
             score = gain / (added + 3) ** 0.9
+            # A phrase that adds no flag, and whose traces the rule all but never hits, is a stray.
+            flags_added = np.bincount(phrase, new & flagged[row], len(eligible))
+            apart = added > _STRAY * self._elsewhere
+            score[(flags_added == 0) & apart & (in_flags < 3)] = 0
             best = int(score.argmax())
             if score[best] <= 0:
                 break
@@ -60,7 +65,7 @@ class Cover:
         guess = self.resemblance.guess(flagged, fine)
         # Fine traces that were read for resembling the flags stand only for themselves.
         at_random = min(1.0, 2 * float(np.median(guess.ranks[fine]))) ** 2 if fine.any() else 1
-        labels = flagged - fine * at_random * (_COST_OF_A_FINE_HIT - _COST_OF_A_HIT)
+        labels: Floats = flagged - fine * at_random * (_COST_OF_A_FINE_HIT - _COST_OF_A_HIT)
         # Flags that were found by their likeness make the mistake seem rarer than it is, so a
         # phrase that is plainly typical of them is given the benefit of the doubt.
         chances = np.where(self._others, [guess.chances(), guess.chances(_HOPEFUL_RATE)], labels)

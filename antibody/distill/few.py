@@ -83,10 +83,12 @@ def selected_phrase(learner: Learner, flag: Flag, *, whole_only: bool = False) -
             rows = corpus.holding(phrase)
             if merit(phrase, corpus, ()) == USELESS and not short:
                 continue
-            if learner.fine[rows].sum() > _FINE_HITS * learner.fine.sum():
+            # One such trace among several may be a reviewer's oversight.
+            false, fine = int(learner.fine[rows].sum()), int(learner.fine.sum())
+            if false > max(_FINE_HITS * fine, fine >= 5):
                 continue
             recurs = 0 < (~learner.fine[rows]).sum() - 1 <= len(corpus.traces) / 4
-            score = _telling(phrase, corpus, learner.noted, bool(recurs)) + short
+            score = _telling(phrase, corpus, learner.noted, bool(recurs)) + short - false
             if best is None or score > best[0]:
                 best = score, phrase
     return best[1] if best else None

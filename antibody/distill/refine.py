@@ -46,6 +46,9 @@ def refine(
     [now] = results_on(workspace, [pattern], [case.flag.trace for case in cases])
     if pattern.checker_type == "judge":
         return _guidance(pattern, cases, now)
+    if now.unchecked:
+        identifier, obstacle = next(iter(now.unchecked.items()))
+        raise AntibodyError(f"{pattern.label} could not check {identifier}. {obstacle.cause}")
     result = _refitted(evidence, pattern, cases, now)
     if not result.better or result.new is None:
         return result

@@ -128,7 +128,7 @@ def _runs(corpus: Corpus, usable: Mask, start: Integers, lead: Phrase = ()) -> I
 
 def _distinct(values: Integers) -> Integers:
     ordered = np.sort(values)
-    return ordered[np.diff(ordered, prepend=-1) != 0]
+    return np.compress(np.diff(ordered, prepend=-1) != 0, ordered)
 
 
 def _arguments(corpus: Corpus, flags: Sequence[Flag], privacy: Privacy) -> Iterator[Batch]:

@@ -9,9 +9,12 @@ from antibody.distill.learner import Learner
 
 _LEAST_CAUGHT = 0.4
 _MOST_FINE_HIT = 0.25
-_SELECTIVE = 0.12
-# In standard errors.
-_ABOVE_THE_STORE = 2.0
+_SELECTIVE = 0.15
+_COMMON = 0.38
+_AMPLE_FINE = 20
+# In standard errors. Failures with no wording of their own seldom reach these by luck.
+_ABOVE_THE_STORE = 3.0
+_FAR_ABOVE_THE_STORE = 4.0
 _ABOVE_THE_FINE = 3.1
 _ABOVE_SPOTLESS_FINE = 2.0
 
@@ -31,13 +34,17 @@ class Tryout:
     def convincing(self) -> bool:
         if self.caught < _LEAST_CAUGHT * self.flags:
             return False
-        # Fine traces that were read for resembling the flags overstate the false alarms.
-        sparing = self.false <= _MOST_FINE_HIT * self.fine or self.share <= _SELECTIVE
-        if sparing and self.standing >= _ABOVE_THE_STORE:
+        spotless = not self.false and self.caught > self.flags / 2
+        if spotless and self._contrast >= _ABOVE_SPOTLESS_FINE:
             return True
         # Where the mistake is common the flags look average, and only fine traces can tell.
-        spotless = not self.false and self.caught > self.flags / 2
-        return self._contrast >= (_ABOVE_SPOTLESS_FINE if spotless else _ABOVE_THE_FINE)
+        if self.share >= _COMMON and self._contrast >= _ABOVE_THE_FINE:
+            return True
+        # Fine traces that were read for resembling the flags overstate the false alarms.
+        if self.share <= _SELECTIVE and self.standing >= _FAR_ABOVE_THE_STORE:
+            return True
+        needed = _ABOVE_THE_STORE + _ABOVE_THE_FINE * sqrt(min(self.fine / _AMPLE_FINE, 1))
+        return self.false <= _MOST_FINE_HIT * self.fine and self.standing + self._contrast >= needed
 
     @property
     def _contrast(self) -> float:
