@@ -7,10 +7,9 @@ import typer
 from typer.core import TyperArgument, TyperGroup
 
 from antibody.cli import options, output
-from antibody.cli.overview import overview
+from antibody.cli.overview import VERSION_LINE, overview
 from antibody.cli.table import COMMANDS
 from antibody.core.errors import AntibodyError
-from antibody.core.version import VERSION
 
 
 class _PlainArgument(TyperArgument):
@@ -82,7 +81,7 @@ def _root(
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     if version or not context.invoked_subcommand:
-        output.say(f"antibody {VERSION}" if version else context.get_help())
+        output.say(VERSION_LINE if version else context.get_help())
         raise typer.Exit
     # Given before the command, the shared options become that command's defaults.
     shared = {"workspace": workspace, "as_json": as_json}

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from antibody.cli import output
+from antibody.cli.overview import VERSION_LINE, overview
 from antibody.core.errors import AntibodyError
 
 COULD_NOT_CHECK = 2  # Never 1, which says that a known mistake came back.
@@ -54,6 +55,12 @@ def run(arguments: Sequence[str] | None) -> int:
 
 
 def _dispatch(arguments: Sequence[str] | None) -> int:
+    # The two commonest requests need no parser, and loading it is most of the start-up time.
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words in (["--help"], ["-h"], ["help"], ["--version"], ["version"]):
+        output.say(VERSION_LINE if "version" in words[0] else overview())
+        return 0
+
     import typer
 
     from antibody.cli.app import app

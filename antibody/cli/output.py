@@ -1,5 +1,6 @@
 """Everything that antibody prints. Text passes through here so that it cannot drive a terminal."""
 
+import errno
 import io
 import json
 import os
@@ -105,10 +106,6 @@ def use_utf8() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-def flush() -> None:
-    _write(sys.stdout, "")
-
-
 def _write_line(stream: TextIO, parts: tuple[str | Styled, ...]) -> None:
     coloured = _shows_colour(stream)
     line = "".join(
@@ -141,7 +138,9 @@ def _write(stream: TextIO, text: str) -> None:
     try:
         stream.write(text)
         stream.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # The second is Windows' word for it.
+            raise
         # The reader has left, as `head` does. The work and its exit code still count.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 

@@ -1,6 +1,9 @@
-"""The text of `antibody --help`. It is built without Typer, which takes long to load."""
+"""What `antibody --help` and `antibody version` print, built without loading Typer."""
 
 from antibody.cli.table import COMMANDS, SECTIONS
+from antibody.core.version import VERSION
+
+VERSION_LINE = f"antibody {VERSION}"
 
 _OPENING = """\
 Usage: antibody [OPTIONS] COMMAND [ARGS]...

@@ -1,6 +1,7 @@
 """antibody version"""
 
 from antibody.cli import options, output
+from antibody.cli.overview import VERSION_LINE
 from antibody.core.version import VERSION, WORKSPACE_FORMAT
 
 
@@ -9,4 +10,4 @@ def command(as_json: options.Json = False, workspace: options.WorkspacePath = No
     if as_json:
         output.emit({"version": VERSION, "workspace_format": WORKSPACE_FORMAT})
     else:
-        output.say(f"antibody {VERSION}")
+        output.say(VERSION_LINE)

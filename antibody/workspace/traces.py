@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from antibody.core.errors import AntibodyError
 from antibody.core.trace import TRACE_ID, Trace
-from antibody.workspace.files import TEMPORARY_SUFFIX
+from antibody.workspace.files import TEMPORARY_SUFFIX, replace_file
 from antibody.workspace.folders import Folders
 from antibody.workspace.trace_files import DamagedTraceError, decode_trace
 
@@ -76,7 +76,7 @@ class TraceStore:
             raise
         finally:
             os.close(descriptor)
-        os.replace(temporary, f"{self._prefix}{identifier}.json")  # noqa: PTH105
+        replace_file(temporary, f"{self._prefix}{identifier}.json")
 
     def get(self, identifier: str) -> Trace:
         """Raises UnknownTraceError or DamagedTraceError."""

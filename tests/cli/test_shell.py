@@ -37,8 +37,10 @@ def test_start_up_imports_nothing_heavy():
         "print(*sys.modules, file=sys.stderr)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    assert "typer" in loaded.split()
-    assert not {"numpy", "anthropic", "starlette", "yaml", "regex", "rich"} & set(loaded.split())
+    assert "antibody.cli.main" in loaded.split()
+    assert not {"typer", "numpy", "anthropic", "starlette", "yaml", "regex", "rich"} & set(
+        loaded.split()
+    )
 
 
 def test_control_characters_never_reach_the_terminal(project):
