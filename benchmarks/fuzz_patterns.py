@@ -1,7 +1,7 @@
 """Fuzz pattern files with atheris: python -m benchmarks.fuzz_patterns -max_total_time=180
 
-Each input exercises one of three things: reading and editing a file, writing a new one, or the
-prefilter's reading of a regex.
+Each input exercises one of three things: reading and editing a file, writing a new one, or a
+rule and the prefilter's reading of its regex.
 """
 
 import sys
@@ -12,15 +12,16 @@ from itertools import islice
 import atheris
 
 with atheris.instrument_imports(include=["antibody"]):
-    from antibody.checkers.rule import compile_rule
+    from antibody.checkers.rule import Rule, compile_rule
     from antibody.core.errors import FieldError
+    from antibody.core.outcome import Subject
     from antibody.core.pattern import Example
+    from antibody.core.trace import Message, new_trace
     from antibody.engine.folding import fold
     from antibody.engine.literals import required_strings
     from antibody.engine.patterns import validate_checker
     from antibody.workspace import front_matter
     from antibody.workspace.pattern_files import (
-        DESCRIPTION,
         JUDGE_PROMPT,
         parse_pattern,
         render_pattern,
@@ -53,13 +54,14 @@ A promise.
 
 Does it promise?
 """
+PATTERN = parse_pattern(SAMPLE)
 # Random bytes seldom spell YAML or a regex, so most of each input is built from these.
 FILE_PIECES = [
     *("\n", "\n  ", "\n    ", "\r\n", "\t", " ", ": ", ":", "- ", "? ", ", ", " # c", "'", '"'),
     *("[", "]", "{", "}", "[]", "{}", "|\n    ", "|+\n    ", ">-\n    ", "&a ", "*a", "<<: "),
     *("!!int ", "!!float ", "!!bool ", "!!null ", "!!set ", "!x ", "!!binary ", "%YAML 1.1\n"),
     *("\n---\n", "\n...\n", "\n## ", "\n```\n", "\n````\n", "\n~~~\n", "Description", "null", "~"),
-    *("1e3", "0x", "1:2", "9" * 40, ".nan", ".inf", "no", "2024-13-01", "=", "\\", "\\ud800"),
+    *("1e3", "0x", "1:2", "9" * 400, ".nan", ".inf", "no", "2024-13-01", "=", "\\", "\\ud800"),
     *("\\U", "\\0", "\x85", "\u2028", "\ufeff", "\xa0", "é", "🚲", "\n<<<<<<< a\n", "\n  flags: "),
     *("\nuid: ", "\naction: ", "\n  pass: ", "\n  when: ", "\n  check: ", "\n  timeout: "),
     *("\n  fields: ", "\n  model: ", "\n  tool: ", "\n  args: ", "\n  name: ", "\n  values: "),
@@ -67,6 +69,7 @@ FILE_PIECES = [
 TYPES = ("rule", "judge", "grounded", "quote", "service")
 LETTERS = ["a", "b", "A", "s", "S", "ſ", "ß", "ẞ", "k", "K", "i", "İ", "ı", "σ", "ς", "ﬁ", "f"]
 LETTERS += ["1", "٣", " ", "\n", "\x1c", "\xa0", "-", "]", "}", "{", ",", "#", "\u0307", "ǅ", "ᾳ"]
+MARKS = ["\u0301", "\u0344", "\u1100", "\u1161", "\u0958", "\u0f73", "\u09c7", "\u09be"]
 REGEX_PIECES = [
     *LETTERS,
     *("(", ")", "(?:", "(?=", "(?!", "(?<=", "(?<!", "(?>", "(?<n>", "(?|", "(?#", "(?i:", "(?-i:"),
@@ -86,9 +89,7 @@ EDITS = [
 
 def text_from(data: atheris.FuzzedDataProvider, pieces: list[str], most: int) -> str:
     picks = data.ConsumeBytes(data.ConsumeIntInRange(0, most))
-    return "".join(
-        pieces[each] if each < len(pieces) else chr(each - len(pieces)) for each in picks
-    )
+    return "".join(pieces[each % len(pieces)] if each < 192 else chr(each - 160) for each in picks)
 
 
 def words(text: str) -> list[str]:
@@ -127,7 +128,7 @@ def check_file(data: atheris.FuzzedDataProvider) -> None:
 def check_writing(data: atheris.FuzzedDataProvider) -> None:
     note, source, description = (text_from(data, FILE_PIECES, 5) for _ in range(3))
     draft = replace(
-        parse_pattern(SAMPLE),
+        PATTERN,
         examples=(Example("tr-9ffc4d8ce646", note),),
         checker={"type": "rule", "pattern": source},
         should_hit=(note,),
@@ -136,7 +137,7 @@ def check_writing(data: atheris.FuzzedDataProvider) -> None:
     written = parse_pattern(render_pattern(draft))
     for name in ("examples", "checker", "should_hit", "judge_prompt"):
         assert getattr(written, name) == getattr(draft, name), name
-    assert words(written.description) == words(description), DESCRIPTION
+    assert words(written.description) == words(description)
 
 
 def check_required_strings(data: atheris.FuzzedDataProvider) -> None:
@@ -148,6 +149,13 @@ def check_required_strings(data: atheris.FuzzedDataProvider) -> None:
         compiled = compile_rule(source, flags)
     except FieldError:
         return
+    if source.strip():
+        text = text_from(data, [*LETTERS, *MARKS], 8) + "a"
+        checker = {"type": "rule", "pattern": source, "flags": flags}
+        subject = Subject(new_trace([Message("assistant", text)], "fuzz"), every_finding=True)
+        with suppress(MemoryError):  # Endless recursion, which the engine reports as unchecked.
+            for found in Rule(replace(PATTERN, checker=checker), 0.05).check(subject).findings:
+                assert found.quote == text[found.start : found.end] != ""
     if not (conditions := required_strings(source, flags)):
         return
     # The regex's own letters make matches likely. Leaving some out finds a wrong requirement.

@@ -408,3 +408,33 @@ def test_a_pattern_with_tabs_can_be_edited(project):
     edited = registry.update(registry.load().all[0], {"checker": {"type": "rule", "pattern": "x"}})
     assert edited.checker == {"type": "rule", "pattern": "x"}
     assert "status:\twatching\t# 🚲 mine\n" in path.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("settings", "says"),
+    [
+        ("pattern: '(?x)(?:ab){2 000 000}'", "too large"),
+        ("pattern: '(?:a{1000}) {1000}'\n  flags: x", "too large"),
+        ("pattern: '(?:a{1000})(?#note){1000}'", "too large"),
+        ("pattern: '(?:a{1000}[])]){1000}'", "too large"),
+        ("pattern: '(?:a{1000}[[:alpha:])]){1000}'", "too large"),
+        ("pattern: a\n  flags: [i, m]", "must be letters"),
+        ("pattern: a\n  role: 0x" + "f" * 5000, "checker.role"),
+        ("pattern: a\n  role: 1" + ":59" * 400 + ".5", "checker.role"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_hostile_rule_is_refused_by_name(shop, settings, says):
+    front = f"id: FM-002\nname: odd\nstatus: watching\nchecker:\n  type: rule\n  {settings}\n"
+    shop.write(".antibody/registry/odd.md", f"---\n{front}---\n")
+    result = shop.run("scan", "log.jsonl")
+    assert result.code == 2
+    assert "odd.md" in result.err
+    assert says in result.err
+
+
+def test_a_verdict_file_is_read_whatever_the_case_of_its_name(shop):
+    shop.run("verdict", shop.trace, "ok", "--fm", "FM-001")
+    [path] = shop.workspace.verdicts.files()
+    path.rename(path.with_name("TESTER.JSONL"))
+    assert shop.run("scan").code == 0

@@ -24,7 +24,10 @@ _TIMEOUTS_BEFORE_STOPPING = 3
 _LONGEST_QUOTE = 2000
 _MOST_FINDINGS_A_MESSAGE = 1000
 _MOST_UNROLLED = 200_000
-_STRUCTURE = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\{(?P<least>\d+)[^{}]*\}|.", re.DOTALL)
+_ESCAPE_OR_SET = r"\\.|\[\^?\]?(?:\\.|\[:\^?\w++:\]|[^\]\\])*+\]?"
+_STRUCTURE = re.compile(rf"{_ESCAPE_OR_SET}|\{{(?P<least>\d++)[^{{}}]*+\}}|.", re.DOTALL)
+_COMMENT = rf"(?P<kept>{_ESCAPE_OR_SET})|\(\?#(?:\\.|[^)\\])*+\)?"
+_VERBOSE = re.compile(r"\(\?[a-wyzLV01]*+x")
 
 
 def validate(pattern: Pattern) -> None:
@@ -50,7 +53,7 @@ def compile_rule(
         raise FieldError(
             field, "holds a backspace: YAML reads \\b so in double quotes. Use single quotes."
         )
-    if _unrolled_size(source) > _MOST_UNROLLED:
+    if max(map(_unrolled_size, _without_comments(source, flags))) > _MOST_UNROLLED:
         raise FieldError(field, "has repeat counts too large to compile. Use smaller {n} counts.")
     try:
         return regex.compile(source, sum({_FLAGS[flag] for flag in flags}))
@@ -135,7 +138,16 @@ def _source_and_flags(pattern: Pattern) -> tuple[str, str]:
         raise FieldError(
             "checker.pattern", "is missing or is not text. Write the regex in single quotes."
         )
-    return source, "i" if flags is None else str(flags)
+    if not isinstance(flags, str | None):
+        raise FieldError("checker.flags", "must be letters, such as `im`, or '' for none.")
+    return source, "i" if flags is None else flags
+
+
+def _without_comments(source: str, flags: str) -> Iterator[str]:
+    """As the library may read it: with its spaces, and without if any part of it is verbose."""
+    yield re.sub(_COMMENT, r"\g<kept>", source, flags=re.DOTALL)
+    if "x" in flags or _VERBOSE.search(source):
+        yield re.sub(rf"{_COMMENT}|#[^\n]*|\s", r"\g<kept>", source, flags=re.DOTALL)
 
 
 def _unrolled_size(source: str) -> int:

@@ -11,6 +11,7 @@ from antibody.core.errors import FieldError
 _FENCED = re.compile(r"\A(\s*---[ \t]*\n)(.*?)(^---[ \t]*(?:\n|\Z))", re.DOTALL | re.MULTILINE)
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MOST_LEVELS = 32
+_LONGEST_NUMBER = 100  # Python cannot print, or make a float of, a much longer one.
 # YAML would read `uid: 12e45678` as a number and `note: no` as false.
 _TEXT_KEYS = frozenset({"id", "uid", "name", "trace", "note", "pattern", "when", "hit", "pass"})
 _NATIVE_TAGS = tuple(f"tag:yaml.org,2002:{kind}" for kind in ("int", "float", "bool"))
@@ -105,7 +106,7 @@ def _plain(node: yaml.Node, key: str) -> Any:
         return fields
     if node.tag == _NULL_TAG:
         return None
-    if node.tag in _NATIVE_TAGS and key not in _TEXT_KEYS:
+    if node.tag in _NATIVE_TAGS and key not in _TEXT_KEYS and len(node.value) <= _LONGEST_NUMBER:
         try:
             return yaml.constructor.SafeConstructor().construct_object(node)
         except (ValueError, LookupError):

@@ -57,7 +57,8 @@ class VerdictLog:
         return folder_stamp(self.folder)
 
     def files(self) -> list[Path]:
-        return sorted(self.folder.glob("*.jsonl"))
+        # Windows would match any letter case, and a team's verdicts must read alike everywhere.
+        return sorted(path for path in self.folder.glob("*") if path.suffix.lower() == ".jsonl")
 
     def load(self) -> LoadedVerdicts:
         loaded = LoadedVerdicts()
