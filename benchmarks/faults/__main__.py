@@ -20,7 +20,6 @@ def kills(scratch: Path, options: argparse.Namespace) -> list[str]:
     print("  " + ", ".join(f"{name} {times}" for name, times in tally.kills.items()))
     print(f"  {tally.in_a_write} aimed at a write, {tally.with_workers} with workers running")
     print(f"  {tally.finished_first} more runs finished first")
-    print(f"  {tally.acknowledged} writes had been acknowledged by the victims")
     return tally.faults
 
 

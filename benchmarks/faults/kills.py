@@ -41,7 +41,6 @@ class Tally:
     in_a_write: int = 0
     with_workers: int = 0
     finished_first: int = 0
-    acknowledged: int = 0
     faults: list[str] = field(default_factory=list)
 
 
@@ -159,11 +158,11 @@ def _round(scenario: Scenario, from_outside: bool, random: Random, tally: Tally)
             os.kill(child.pid, SIGKILL)  # The parent alone: its workers must notice by themselves.
         ended = child.wait(_ORPHAN_SECONDS)
     else:
-        write, call = random.randrange(scenario.writes), random.randrange(_MOST_CALLS)
+        # Mostly within the first few calls, while the file is open and not yet full.
+        write, call = random.randrange(scenario.writes), int(_MOST_CALLS ** random.random()) - 1
         moment = f"{call} calls into write {write}"
         ended = Child(scenario.folder, lambda: die_in_a_write(scenario, write, call)).wait()
     promised = acknowledged(ended.answers)
-    tally.acknowledged += len(promised)
     faults = half_written(scenario.folder)
     faults += [
         f"{each} was lost" for each in (scenario.before | promised) - records(scenario.folder)
