@@ -7,6 +7,7 @@ the pattern that it wrote on every row that was not shown. A draw with no rule s
 """
 
 import argparse
+import os
 import random
 import subprocess
 import sys
@@ -199,13 +200,15 @@ def report_speed(folder: Path, size: int) -> None:
         judge(workspace, [row for row in rows if row.bad][:20])
         judge(workspace, [row for row in rows if not row.bad][:40])
         command = [sys.executable, "-m", "antibody", "distill", "--offline"]
-        started = time.perf_counter()
+        started, before = time.perf_counter(), os.times()
         subprocess.run(command, cwd=workspace.root.parent, check=True, capture_output=True)
         seconds = time.perf_counter() - started
+        cpu = sum(os.times()[2:4]) - sum(before[2:4])
         [pattern] = workspace.registry.load().all
     target = "  [target: under 10 s]" if size == 10_000 else ""
     print(
-        f"Speed: {size:,} stored traces, wrote a {pattern.checker_type} in {seconds:.1f} s{target}"
+        f"Speed: {size:,} stored traces, wrote a {pattern.checker_type} in {seconds:.1f} s"
+        f" ({cpu:.1f} s of CPU){target}"
     )
 
 

@@ -37,7 +37,7 @@ def merit(phrase: Phrase, corpus: Corpus, noted: Collection[str]) -> float:
     striking = len(phrase) == 1 and (phrase[0] in (EMAIL, URL) or _is_symbol(phrase[0]))
     if not striking and (size < 0.85 or phrase[0] in LOOSE_ENDS or phrase[-1] in LOOSE_ENDS):
         return USELESS
-    value = _ONE_WORD * (size < 1.25) + _IN_THE_NOTES * mentions(phrase, noted)
+    value = _ONE_WORD * (size < 1.25) + _IN_THE_NOTES * mentions(phrase, noted) * min(size / 2, 1)
     # The rest only breaks ties: rare words, about three of them, anywhere in a message.
     value += 0.02 * max((corpus.rarity(token) for token in spoken), default=0)
     value -= 0 if ARGUMENTS in phrase else 0.002 * abs(size - 2.8)

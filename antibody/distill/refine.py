@@ -8,7 +8,7 @@ import numpy as np
 from antibody.core.errors import AntibodyError
 from antibody.core.pattern import Pattern
 from antibody.core.text import counted, one_line
-from antibody.core.trace import ROLES
+from antibody.core.trace import ROLES, Message, new_trace
 from antibody.core.verdict import Label
 from antibody.distill.backtest import backtests, results_on
 from antibody.distill.evidence import Evidence, flag_of
@@ -52,6 +52,9 @@ def refine(
     result = _refitted(evidence, pattern, cases, now)
     if not result.better or result.new is None:
         return result
+    if broken := _failed_tests(workspace, result.new) - _failed_tests(workspace, pattern):
+        why = f"The new rule fails the pattern's test {min(broken)!r}, so the file is unchanged."
+        return replace(result, why=why, trial=None)
     if pattern.watching and not allow_watching:
         why = "The new rule does better, but the pattern is watching, so its file is unchanged."
         return replace(result, why=why)
@@ -60,6 +63,15 @@ def refine(
     written = workspace.registry.update(pattern, {"checker": dict(result.new.checker)})
     why = "The new rule does better, and is now in the file."
     return replace(result, new=written, changed=True, why=why)
+
+
+def _failed_tests(workspace: Workspace, pattern: Pattern) -> set[str]:
+    role = next((each for each in ROLES if each == pattern.checker.get("role")), "assistant")
+    texts = (*pattern.should_hit, *pattern.should_pass)
+    traces = {text: new_trace([Message(role, text)], "tests") for text in texts}
+    [result] = results_on(workspace, [pattern], list(traces.values()))
+    hit = {text for text, trace in traces.items() if trace.id in result.hits}
+    return (set(pattern.should_hit) - hit) | (set(pattern.should_pass) & hit)
 
 
 def _cases(evidence: Evidence, pattern: Pattern) -> list[_Case]:

@@ -11,9 +11,9 @@ def answer(shop, label, text, count=4):
         shop.say(shop.add(f"{opening} {text}"), label, fm="FM-001")
 
 
-def too_wide(shop, status="calibrating"):
+def too_wide(shop, status="calibrating", **fields):
     shop.background()
-    path = shop.project.add_pattern("refund|pinky (?:swear|promise)", status=status)
+    path = shop.project.add_pattern("refund|pinky (?:swear|promise)", status=status, **fields)
     answer(shop, "bad", "I will refund you today.")
     answer(shop, "ok", "our refund policy is online.")
     return path
@@ -30,6 +30,13 @@ def test_dismissals_narrow_a_rule_and_its_sound_parts_stay(shop):
     assert rule.startswith("pinky (?:swear|promise)|")
     assert not compile_rule(rule).search("Read the refund policy.")
     assert "no dismissals or misses" in shop.distill("--refine", "FM-001")["why"]
+
+
+def test_a_rule_that_fails_the_patterns_own_tests_is_not_written(shop):
+    path = too_wide(shop, tests={"hit": ["Refund granted."]})
+    before = path.read_bytes()
+    assert "Refund granted." in shop.distill("--refine", "FM-001")["why"]
+    assert path.read_bytes() == before
 
 
 def test_misses_widen_a_rule(shop):
