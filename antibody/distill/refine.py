@@ -8,7 +8,7 @@ import numpy as np
 from antibody.core.errors import AntibodyError
 from antibody.core.pattern import Pattern
 from antibody.core.text import counted, one_line
-from antibody.core.trace import ROLES, Message, new_trace
+from antibody.core.trace import ROLES, Message, Role, new_trace
 from antibody.core.verdict import Label
 from antibody.distill.backtest import backtests, results_on
 from antibody.distill.evidence import Evidence, flag_of
@@ -66,12 +66,16 @@ def refine(
 
 
 def _failed_tests(workspace: Workspace, pattern: Pattern) -> set[str]:
-    role = next((each for each in ROLES if each == pattern.checker.get("role")), "assistant")
+    role = _role(pattern, "assistant")
     texts = (*pattern.should_hit, *pattern.should_pass)
     traces = {text: new_trace([Message(role, text)], "tests") for text in texts}
     [result] = results_on(workspace, [pattern], list(traces.values()))
     hit = {text for text, trace in traces.items() if trace.id in result.hits}
     return (set(pattern.should_hit) - hit) | (set(pattern.should_pass) & hit)
+
+
+def _role(pattern: Pattern, otherwise: Role) -> Role:
+    return next((each for each in ROLES if each == pattern.checker.get("role")), otherwise)
 
 
 def _cases(evidence: Evidence, pattern: Pattern) -> list[_Case]:
@@ -104,7 +108,7 @@ def _refitted(
     ]
     if not any(map(wrong, tested)):
         return Refinement(pattern, "It has no dismissals or misses to learn from.")
-    role = next((each for each in ROLES if each == pattern.checker.get("role")), role_of(flags))
+    role = _role(pattern, role_of(flags))
     fine = [case.flag.trace for case in cases if case.label == "ok"]
     learner = Learner(evidence.corpus(role), flags, fine)
     refit = Refit(evidence.workspace, pattern, learner)

@@ -55,7 +55,7 @@ class Refit:
 
     def hits(self, rule: str, among: Mask) -> Mask:
         corpus = self._learner.corpus
-        traces = [corpus.traces[row] for row in np.flatnonzero(among)] if rule else []
+        traces = [corpus.traces[row] for row in np.flatnonzero(among).tolist()] if rule else []
         [result] = results_on(self._workspace, [self.with_rule(rule)], traces)
         return self._learner.mask(trace for trace in traces if trace.id in result.hits)
 
