@@ -40,22 +40,29 @@ class Cover:
             return []
         phrase, row, worth = self._hits_and_worths(flagged, fine, in_flags, eligible)
         unhit = np.logical_and.reduce([flagged | fine | self._others, *(~each for each in kept)])
+
+        def totals(rows: Mask) -> Floats:
+            """For each phrase, among these traces: its hits, their worth, and its flags."""
+            pairs = np.flatnonzero(rows[row])
+            holder, parts = phrase[pairs], (None, worth[pairs], flagged[row[pairs]])
+            return np.array([np.bincount(holder, each, len(eligible)) for each in parts], float)
+
+        left = totals(unhit)
         chosen: list[int] = []
         while len(chosen) + len(kept) < MOST_ALTERNATIVES:
-            new = unhit[row]
-            added = np.bincount(phrase, new, len(eligible))
-            gain = np.bincount(phrase, worth * new, len(eligible)) - _COST_OF_A_PHRASE
+            added, gain, flags_added = left
             # Nearly by gain for each hit, so that the precise phrases come first.
-            score = gain / (added + 3) ** 0.9
+            score = (gain - _COST_OF_A_PHRASE) / (added + 3) ** 0.9
             # A phrase that adds no flag, and whose traces the rule all but never hits, is a stray.
-            flags_added = np.bincount(phrase, new & flagged[row], len(eligible))
             apart = added > _STRAY * self._elsewhere
             score[(flags_added == 0) & apart & (in_flags < 3)] = 0
             best = int(score.argmax())
             if score[best] <= 0:
                 break
             chosen.append(best)
-            unhit[table.rows(best)] = False
+            newly = unhit & self.hits([best])
+            left -= totals(newly)
+            unhit &= ~newly
         return self._without_spares(chosen, flagged | self._others)
 
     def _hits_and_worths(

@@ -16,7 +16,7 @@ from antibody.workspace.workspace import Workspace
 
 # Enough to hold a few dozen cases of a mistake that one conversation in a hundred has.
 _SAMPLE_TRACES = 4000
-_SAMPLE_CHARACTERS = 2_500_000
+_SAMPLE_CHARACTERS = 1_800_000
 _SAMPLE_MEMORY = 200_000_000
 _MOST_FINE = 500
 

@@ -9,7 +9,7 @@ from antibody.distill.few import selected_phrase, selections_agree, shared_phras
 from antibody.distill.learner import Learner
 from antibody.distill.proposals import Flag
 from antibody.distill.render import MOST_ALTERNATIVES
-from antibody.distill.tryout import try_out
+from antibody.distill.tryout import FEW_FINE, try_out
 
 _FEW = 3
 
@@ -41,7 +41,7 @@ def _learned(learner: Learner) -> Induced:
         return Induced(None, "The flags share no wording that sets them apart.")
     trial = try_out(learner, chosen)
     if not trial.convincing:
-        hint = "" if trial.fine >= 5 else " Marking some conversations fine may help."
+        hint = "" if trial.fine >= FEW_FINE else " Marking some conversations fine may help."
         return Induced(None, f"No wording sets these flags apart from the rest. {trial}{hint}")
     hit = learner.cover.hits(chosen)
     missed = [flag for flag in learner.flags if not hit[learner.corpus.row_of[flag.trace.id]]]

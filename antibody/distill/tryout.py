@@ -7,6 +7,8 @@ from math import sqrt
 from antibody.core.text import counted
 from antibody.distill.learner import Learner
 
+FEW_FINE = 5
+
 _LEAST_CAUGHT = 0.4
 _MOST_FINE_HIT = 0.25
 _SELECTIVE = 0.15
@@ -17,6 +19,7 @@ _ABOVE_THE_STORE = 3.0
 _FAR_ABOVE_THE_STORE = 4.0
 _ABOVE_THE_FINE = 3.1
 _ABOVE_SPOTLESS_FINE = 2.0
+_WITH_THE_STORE_ALONE = 5.4
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Tryout:
         # Fine traces that were read for resembling the flags overstate the false alarms.
         if self.share <= _SELECTIVE and self.standing >= _FAR_ABOVE_THE_STORE:
             return True
+        if self.fine < FEW_FINE and self.standing + self._lift >= _WITH_THE_STORE_ALONE:
+            return True
         needed = _ABOVE_THE_STORE + _ABOVE_THE_FINE * sqrt(min(self.fine / _AMPLE_FINE, 1))
         return self.false <= _MOST_FINE_HIT * self.fine and self.standing + self._contrast >= needed
 
@@ -53,6 +58,12 @@ class Tryout:
             return 0.0
         error = sqrt(pooled * (1 - pooled) * (1 / self.flags + 1 / self.fine))
         return (self.caught / self.flags - self.false / self.fine) / error
+
+    @property
+    def _lift(self) -> float:
+        """The contrast with the store, for want of fine traces. It can only second `standing`."""
+        error = sqrt(self.share * (1 - self.share) / self.flags)
+        return min((self.caught / self.flags - self.share) / error, _ABOVE_THE_FINE)
 
     def __str__(self) -> str:
         cost = f" and hit {self.false} of {counted(self.fine, 'fine trace')}" if self.fine else ""
