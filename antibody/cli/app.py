@@ -1,5 +1,7 @@
 """The Typer application, whose commands load on demand."""
 
+import os
+from glob import glob
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -24,6 +26,18 @@ class _PlainArgument(TyperArgument):
 
     def get_help_record(self, ctx: Any) -> tuple[str, str]:
         return self._word, self.help or ""
+
+    def process_value(self, ctx: Any, value: Any) -> Any:
+        if self._word in ("PATH", "FILE") and isinstance(value, list | tuple):
+            value = tuple(path for typed in value for path in _matching_paths(typed))
+        return super().process_value(ctx, value)
+
+
+def _matching_paths(typed: str) -> list[str]:
+    """Windows shells leave wildcards to the program. One that matches nothing stays as typed."""
+    if not {"*", "?"} & set(typed) or os.path.lexists(typed):
+        return [typed]
+    return sorted(glob(typed, recursive=True)) or [typed]  # noqa: PTH207
 
 
 def _with_plain_arguments(command: Any) -> Any:

@@ -66,7 +66,10 @@ def _dispatch(arguments: Sequence[str] | None) -> int:
     from antibody.cli.app import app
 
     try:
-        result = typer.main.get_command(app).main(arguments, "antibody", standalone_mode=False)
+        # On Windows, Typer would expand $NAME in every argument, and so put a secret into a note.
+        result = typer.main.get_command(app).main(
+            words, "antibody", standalone_mode=False, windows_expand_args=False
+        )
     except typer.Abort:
         return INTERRUPTED
     return result if isinstance(result, int) else 0

@@ -54,6 +54,15 @@ def test_control_characters_never_reach_the_terminal(project):
         assert not set("\x07\x1b\x9b\u202e\r") & set(printed)
 
 
+def test_wildcards_are_expanded_in_paths_only(project):
+    for name in "ab":
+        project.write(f"{name}.json", [{"role": "user", "content": name}])
+    trace, _ = project.run("import", "*.json", "--json").json["ids"]
+    recorded = project.run("verdict", trace, "bad", "--note", "*.json", "--json").json
+    assert recorded["note"] == "*.json"
+    assert project.run("import", "*.jsonl").code == 2
+
+
 def test_a_console_that_is_not_utf8(project):
     trace = project.add_trace("Где заказ?", "在路上 🚲")
     result = project.spawn("show", trace, env={"PYTHONIOENCODING": "cp1252"})
