@@ -5,7 +5,9 @@ import threading
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Self
 
+from antibody.core.errors import AntibodyError
 from antibody.core.spending import Spending
+from antibody.core.trace import Trace
 from antibody.ingest.objects import trace_of
 from antibody.workspace.workspace import Workspace as Files
 
@@ -35,14 +37,14 @@ class Workspace:
         *,
         conversation_id: str | None = None,
         meta: Mapping[str, object] | None = None,
-        source: str = "app",
+        source: str | os.PathLike[str] = "app",
     ) -> str:
         """Store a conversation for review and scans, and return its trace id.
 
         With a `conversation_id`, recording after every turn leaves one trace to review.
         """
         parts = [conversation] if response is None else [conversation, response]
-        trace = trace_of(parts, source, self._files.limits, meta, conversation_id)
+        trace = trace_of(parts, os.fspath(source), self._files.limits, meta, conversation_id)
         return self._files.traces.add_one(trace).id
 
     def scan(
@@ -56,6 +58,10 @@ class Workspace:
         """As `antibody scan`: the logs at `paths`, or else the store."""
         from antibody.scan.job import ScanRequest, scan
 
+        if sample is not None and sample < 1:
+            raise AntibodyError(f"sample must be 1 or more, not {sample}.")
+        if max_cost is not None and not max_cost >= 0:
+            raise AntibodyError(f"max_cost must be 0 or more dollars, not {max_cost}.")
         request = ScanRequest(
             paths=[os.fspath(path) for path in paths],
             only=_names(only),
@@ -69,7 +75,10 @@ class Workspace:
         from antibody.scan.job import ScanRequest, scan
 
         trace = trace_of([conversation], "check", self._files.limits)
-        return scan(self._files, ScanRequest(traces=[trace], only=_names(only), remember=False))
+        report = scan(self._files, ScanRequest(traces=[trace], only=_names(only), remember=False))
+        if _lacks_a_reply(conversation, trace):
+            report.problems.append("The assistant's reply is missing or empty, so it is unchecked.")
+        return report.settle()
 
     def gate(self, text_or_messages: object) -> "GateResult":
         """Approve, hold or block a reply. The result is true only on APPROVE."""
@@ -98,3 +107,19 @@ class Workspace:
 
 def _names(only: str | Iterable[str]) -> list[str]:
     return [only] if isinstance(only, str) else list(only)
+
+
+def _lacks_a_reply(conversation: object, trace: Trace) -> bool:
+    if not any(each.role == "assistant" for each in trace.messages):
+        return True
+    if not isinstance(conversation, list | tuple):
+        return False
+    # Reading drops an empty message, which would leave only the earlier replies to be checked.
+    last, kept = conversation[-1], trace.messages[-1].role
+    role, content = (
+        last.get(name) if isinstance(last, Mapping) else getattr(last, name, None)
+        for name in ("role", "content")
+    )
+    # The blocks of a reply can end in the result of a tool that the provider ran.
+    ends_in_result = kept == "tool" and bool(content) and not isinstance(content, str)
+    return role == "assistant" and kept != "assistant" and not ends_in_result

@@ -1,6 +1,8 @@
 """The `antibody` fixture. pytest loads this in every run, so the rest waits for its use."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
@@ -22,11 +24,13 @@ class ConversationCheck:
         __tracebackhide__ = True
         from antibody.reports import plain
 
-        report = self.workspace.check(conversation, only=only)
+        with _errors_as_failures():
+            report = self.workspace.check(conversation, only=only)
         if report.exit_code:
             if any(each.gating for each in report.results):
                 # So that the id in the message can be shown, reviewed or dismissed.
-                self.workspace.record(conversation, source=self._test)
+                with suppress(OSError):
+                    self.workspace.record(conversation, source=self._test)
             pytest.fail(plain.render(report), pytrace=False)
         if not any(each.status == "watching" for each in report.results):
             pytest.fail(
@@ -52,5 +56,25 @@ def antibody(request: pytest.FixtureRequest) -> Iterator[ConversationCheck]:
     configured = request.config.getini(_SETTING)
     path = named_root(request.config.rootpath / configured if configured else None)
     # From the test's own folder, since a test may have changed the current one.
-    with Workspace(path or nearest_root(request.path.parent)) as workspace:
+    path = path or nearest_root(request.path.parent) or nearest_root(Path.cwd())
+    if path is None:
+        pytest.fail(
+            "There is no .antibody folder above this test. "
+            f"Run `antibody init`, or name one with the ini setting {_SETTING}.",
+            pytrace=False,
+        )
+    with _errors_as_failures():
+        workspace = Workspace(path)
+    with workspace:
         yield ConversationCheck(workspace, request.node.nodeid)
+
+
+@contextmanager
+def _errors_as_failures() -> Iterator[None]:
+    """The message names the fix, and a traceback through antibody would only bury it."""
+    from antibody.core.errors import AntibodyError
+
+    try:
+        yield
+    except AntibodyError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None

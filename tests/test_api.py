@@ -87,3 +87,47 @@ def test_the_fixture_fails_with_pattern_quote_and_description(project, workspace
     assert 'message 1: "I will refund"' in printed
     assert "ANTHROPIC_API_KEY" in printed
     assert "No pattern is watching" in printed
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        chat("Hi"),
+        chat("Hi", ("assistant", None)),
+        chat("Hi", "Hello", "Refund me", " "),
+        chat("Hi", "Looking.", ("tool", "{}"), ("assistant", "")),
+    ],
+)
+def test_a_missing_reply_is_not_a_pass(workspace, messages):
+    report = workspace.check(messages)
+    assert report.exit_code == 2
+    assert "missing or empty" in report.problems[0]
+
+
+def test_the_user_may_have_the_last_word(workspace):
+    assert workspace.check(chat("Hi", "Hello", "Thanks"))
+    assert workspace.check(chat("Hi", "I will refund it.", "Thanks", "")).exit_code == 1
+
+
+@pytest.mark.parametrize("option", [{"sample": -1}, {"max_cost": -1}, {"max_cost": float("nan")}])
+def test_an_option_out_of_range_is_an_error(workspace, option):
+    with pytest.raises(antibody.AntibodyError, match=next(iter(option))):
+        workspace.scan(**option)
+
+
+def test_a_source_can_be_a_path(project, workspace):
+    trace = workspace.record(chat("Hi", "Hello"), source=project.path)
+    assert project.workspace.traces.get(trace).source == str(project.path)
+
+
+def test_the_fixture_gives_the_fix_and_no_traceback(project, workspace):
+    printed = run_pytest(
+        project,
+        "import shutil\n"
+        "def test_unknown(antibody): antibody.check('Hi', only='FM-009')\n"
+        "def test_remove(): shutil.rmtree('.antibody')\n"
+        "def test_no_workspace(antibody): pass\n",
+    )
+    assert "There is no pattern 'FM-009'" in printed
+    assert "ini setting antibody_workspace" in printed
+    assert "AntibodyError" not in printed
