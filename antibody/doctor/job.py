@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from antibody.doctor import patterns, privacy, records
+from antibody.core.errors import AntibodyError
+from antibody.doctor import patterns, privacy, records, settings
 from antibody.doctor.finding import Finding
 from antibody.engine.patterns import load_patterns
 from antibody.workspace.workspace import Workspace
 
 _CHECKS = (
+    settings.check_settings,
     patterns.check_files,
     patterns.check_checkers,
     patterns.check_calibration,
@@ -37,5 +39,11 @@ def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
 
 def _examine(workspace: Workspace) -> list[Finding]:
     registry = load_patterns(workspace)
-    findings = [finding for check in _CHECKS for finding in check(workspace, registry)]
+    findings: list[Finding] = []
+    for check in _CHECKS:
+        try:
+            findings += check(workspace, registry)
+        except AntibodyError as error:  # One check that cannot run must not hide the others.
+            if not any(each.message == str(error) for each in findings):
+                findings.append(Finding("error", "workspace", str(error)))
     return sorted(findings, key=lambda each: each.level)

@@ -47,9 +47,18 @@ def check_git(workspace: Workspace, registry: Patterns) -> Iterator[Finding]:
             "warning" if committed == {_NPM_SUGGESTIONS} else "error",
             "staged-traces",
             f"git already holds {counted(len(committed), 'file')} with conversation text, such as "
-            f"{root / min(committed)}. Untrack with `git rm --cached` (history keeps the text), "
-            "or accept traces with `antibody init --track-traces`.",
+            f"{root / min(committed)}. {_how_to_untrack(committed)}",
         )
+
+
+def _how_to_untrack(committed: set[str]) -> str:
+    names = sorted({name.partition("/")[0] for name in committed})
+    advice = (
+        f"In the workspace, run `git rm -r --cached {' '.join(names)}`. History keeps the text."
+    )
+    if "traces" in names:
+        advice += " To commit traces on purpose: `antibody init --track-traces`."
+    return advice
 
 
 def _files(listing: str | None) -> set[str]:

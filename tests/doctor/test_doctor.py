@@ -85,3 +85,34 @@ def test_a_copied_pattern_must_not_keep_its_uid(repository):
     for identifier in ("FM-001", "FM-002"):
         repository.add_pattern("refund", id=identifier, uid="aaaa1111", status="calibrating")
     assert findings(repository) == (2, [("error", "duplicate-id")])
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        {"scan": {"concurrency": 0}},
+        {"models": {"effort": "huge"}},
+        {"calibrate": {"min_precision": "high"}},
+        {"gate": {"deadline_seconds": -1}},
+    ],
+)
+def test_an_invalid_setting_is_an_error_and_hides_nothing(project, section):
+    project.configure(**section)
+    project.write(".antibody/registry/FM-001-broken.md", "No front matter.")
+    assert findings(project) == (2, [("error", "config"), ("error", "patterns")])
+
+
+def test_a_misspelt_setting_is_named_and_other_keys_are_allowed(project):
+    project.configure(models={"jugde": "openai/x"}, limit={}, owner="Mira")
+    assert findings(project) == (0, [("warning", "config")] * 2)
+    assert "Did you mean models.judge?" in project.run("doctor").out
+
+
+def test_the_command_given_for_committed_text_works(repository):
+    repository.write(".antibody/scans/old.json", "{}")
+    repository.git("add", "--force", ".")
+    repository.git("commit", "-m", "Add")
+    message = repository.run("doctor", "--json").json["findings"][0]["message"]
+    assert "--track-traces" not in message
+    repository.git("-C", ".antibody", *message.split("`")[1].split()[1:])
+    assert findings(repository)[0] == 0
