@@ -59,6 +59,8 @@ def _next_step(report: "ScanReport") -> str:
         return f"read the reply with `antibody show {hits[0].trace}`, fix the agent, and replay."
     if report.exit_code:
         return "put right what could not be checked, then replay again."
+    if report.empty:
+        return "flag a few conversations with `antibody review`, then run `antibody distill`."
     if not any(pattern.status == "watching" for pattern in report.patterns):
         return "see which patterns are ready to fail a build with `antibody calibrate`."
     return "run this on every change. `antibody init --ci github` writes a workflow."

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from antibody.core.errors import AntibodyError
+from antibody.core.judgments import Judgments
 from antibody.core.outcome import Subject, Unchecked
 from antibody.core.progress import Progress, no_progress
 from antibody.core.spending import Spending
@@ -69,13 +70,14 @@ def replay(
             result.unchecked.update({run.id: Unchecked(run.failure) for run in failed})
     _keep_hits_for_review(workspace, found, subjects)
 
+    verdicts = workspace.verdicts.load()
     report = build_report(
         found,
-        workspace.verdicts.judgments(),
+        Judgments(verdicts.records),
         spending,
         known_gates=True,
         problems=problems,
-        warnings=registry.warnings,
+        warnings=[*registry.warnings, *map(str, verdicts.bad_lines)],
     )
     report.cases = [
         _case_report(path, case, [run for run in runs if run.case == path], found, report)

@@ -29,9 +29,9 @@ def _messages(text: str) -> list[Message]:
     value = _decoded(text)
     if isinstance(value, str):
         return [Message("assistant", well_formed(value))]
-    if value in (None, [], {}):
+    if _is_blank(value):
         return []
-    if isinstance(value, dict) and value.get("error") and len(value) <= 2:
+    if isinstance(value, dict) and value.get("error"):
         raise AntibodyError(f"The agent reported an error: {one_line(text)}")
     try:
         messages = read_messages(value)
@@ -55,3 +55,15 @@ def _decoded(text: str) -> object:
             return text
         return lines if all(isinstance(each, dict) for each in lines) else text
     return text if isinstance(value, int | float) else value
+
+
+def _is_blank(value: object) -> bool:
+    """Whether it holds nothing but keys, as `{"reply": ""}` does."""
+    pending = [value]
+    while pending:
+        each = pending.pop()
+        if isinstance(each, dict | list):
+            pending += each.values() if isinstance(each, dict) else each
+        elif each is not None and str(each).strip():
+            return False
+    return True

@@ -53,6 +53,8 @@ def test_only_what_the_agent_newly_said_is_checked(replay, printed):
         ("print(json.dumps(asked))", "empty reply"),
         ("print(json.dumps({'role': 'assistant', 'content': ''}))", "cannot be read"),
         ("print(json.dumps({'error': 'rate limited'}))", "reported an error"),
+        ("print(json.dumps({'type': 'error', 'error': {'code': 529}, 'id': 'r'}))", "an error"),
+        ("print(json.dumps({'reply': ' ', 'sources': [], 'next': None}))", "empty reply"),
         ("print('x' * 200_000)", "limits.conversation_mb"),
     ],
 )
@@ -131,3 +133,12 @@ def test_the_whole_story_from_a_flag_to_a_fixed_agent_in_a_fresh_clone(project, 
     agent = clone.path / "agent.py"
     agent.write_bytes(agent.read_bytes().replace(b"ORDER = False", b"ORDER = True"))
     assert clone.run("replay", "--cmd", f"{PYTHON} agent.py").code == 0
+
+
+def test_an_unreadable_verdict_is_named(project, replay):
+    project.write(".antibody/verdicts/mira.jsonl", "<<<<<<< HEAD\n")
+    assert "mira.jsonl:1" in replay("print('Let me check.')").json["warnings"][0]
+
+
+def test_with_no_pattern_the_next_step_is_to_make_one(project):
+    assert "antibody distill" in project.run("replay", "--cmd", "unused").out
