@@ -240,8 +240,13 @@ def _hosted_call(fields: Fields) -> list[Piece]:
 
 
 def _call_with_result(fields: Fields, name: str) -> list[Piece]:
-    call = read_call(fields, name)
+    # Arguments that did not fit the tool's schema are kept under another name.
+    call = read_call({"input": fields.get("rawinput"), **fields}, name)
     output = first(fields, "output", "result", "errortext")
+    if output is None:
+        output = fields.get("output", fields.get("result"))  # An empty list is a result too.
+    if fields.get("state") == "output-denied":
+        output = f"[denied] {as_name(dig(fields.get('approval'), 'reason'))}".strip()
     return [call, tool_result(output, call.tool, call.call_id)]
 
 

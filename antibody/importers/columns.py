@@ -30,7 +30,7 @@ _OUTPUT = re.compile(
 _LOOSE_INPUTS = ("message", "text", "task", "user", "human", "customer")
 _LOOSE_OUTPUTS = ("assistant", "bot", "ai", "gpt", "chatgpt")
 # Names that mean something else, except in these pairs.
-_PAIRS = (("q", "a"), ("customer", "agent"), ("query", "result"))
+_PAIRS = (("q", "a"), ("customer", "agent"), ("query", "result"), ("prompt", "chosen"))
 
 
 @lru_cache(maxsize=256)

@@ -5,7 +5,8 @@ from typing import Any
 
 from antibody.core.clock import parse_timestamp, timestamp
 from antibody.core.trace import CONVERSATION_ID
-from antibody.importers.fields import Fields, as_name, decoded, first, fold
+from antibody.importers.fields import Fields, as_name, decoded, dig, first, fold
+from antibody.importers.spreadsheet_times import is_dated
 
 _CONVERSATION_KEYS = (
     *("conversationid", "convid", "threadid", "chatid", "sessionid", "dialogid", "dialogueid"),
@@ -16,6 +17,7 @@ _CONVERSATION_KEYS = (
         "sessionuuid",
         "conv",
         "ticketid",
+        "messagetreeid",
         "session",
         "thread",
         "conversation",
@@ -56,12 +58,24 @@ def context_of(fields: Fields, *, is_whole: bool = True) -> dict[str, Any]:
     found = context(
         conversation_id_of(fields)
         or conversation_id_of(fold(own))
+        or _checkpoint_thread(fields)
         or (is_whole and fields.get("id")),
         next((model for body in bodies if (model := first(body, *_MODEL_KEYS))), None),
         next((time for body in bodies if (time := time_of(body))), None),
         tags=fields.get("tags"),
     )
     return found | own
+
+
+def _checkpoint_thread(fields: Fields) -> object:
+    """LangGraph saves a thread again at every step, and names it only in the checkpoint."""
+    return dig(fields.get("checkpoint"), "threadid") or dig(
+        fields.get("config"), "configurable", "threadid"
+    )
+
+
+def has_blank_conversation_id(fields: Fields) -> bool:
+    return any(fields.get(key) == "" for key in _CONVERSATION_KEYS)
 
 
 def conversation_id_of(fields: Fields) -> str:
@@ -75,7 +89,7 @@ def conversation_id_of(fields: Fields) -> str:
 def time_of(fields: Fields) -> object:
     time = first(fields, *_TIME_KEYS)
     is_duration = time is fields.get("time") and (epoch_seconds(time) or 0) < _EARLIEST_SECOND
-    return None if is_duration else time
+    return None if is_duration and not is_dated(as_name(time)) else time
 
 
 def epoch_seconds(value: object) -> float | None:

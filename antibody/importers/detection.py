@@ -16,12 +16,18 @@ from antibody.importers.base import (
     problem_at,
 )
 from antibody.importers.containers import contents
+from antibody.importers.context import context_of
 from antibody.importers.dialects import dialect
 from antibody.importers.fields import ShapeError, as_text, fold
-from antibody.importers.formats import chat, flat, mapped, rows
+from antibody.importers.formats import chat, flat, mapped, rows, streams
 from antibody.importers.mapping import FieldMap
+from antibody.importers.pairing import Pairing
+from antibody.importers.payloads import read_payload
 from antibody.importers.table import formats_named
 from antibody.importers.turns import is_turn, read_plain_turns
+
+# The formats in which a record can be a request alone, or a response alone.
+_PAIRED = (chat.FORMAT, flat.FORMAT, streams.FORMAT)
 
 
 @dataclass
@@ -42,6 +48,7 @@ class Detector:
             self._formats = (mapped.FORMAT, *self._formats)
         self._is_unmapped = chat.FORMAT in self._formats and field_map == FieldMap()
         self._readers: dict[Format, Reader] = {}
+        self._pairing = Pairing()
         self.findings = Findings()
 
     def read(self, value: object, place: Place) -> list[Found]:
@@ -52,7 +59,10 @@ class Detector:
             and (messages := read_plain_turns(value.get("messages")))
         ):
             self.findings.formats.setdefault("chat", "chat")
-            return [Conversation(messages, place, {})]
+            plain: list[Found] = [Conversation(messages, place, {})]
+            if messages[-1].role == "assistant" and not self._pairing.waiting:
+                return plain
+            return self._pairing.take(Record(value, value, place), plain)
         try:
             found = self._read(Record(value, fold(value), place))
         except ShapeError as error:
@@ -63,13 +73,17 @@ class Detector:
             return found
         if self.findings.stranger is None:
             self.findings.stranger = value
+        if self._pairing.waiting and fold(value).get("error"):
+            return [*self._pairing.failed(fold(value)), Skipped()]
         return [Skipped()]
 
     def end_file(self) -> Iterator[Found]:
+        yield from self._pairing.end_file()
         for each in [each for each in self._readers if not each.joins_files]:
             yield from self._readers.pop(each).finish()
 
     def end(self) -> Iterator[Found]:
+        yield from self._pairing.end_file()
         for each in list(self._readers):
             yield from self._readers.pop(each).finish()
 
@@ -79,6 +93,10 @@ class Detector:
         for each in self._formats:
             if not (each.claims(record.fields) or (is_conversation and each is chat.FORMAT)):
                 continue
+            if each is rows.FORMAT and self._pairing.waiting and rows.is_response(record.fields):
+                reply = read_payload(value, self._map.roles) or []
+                meta = context_of(record.fields, is_whole=False)
+                return self._pairing.take(record, [Conversation(reply, record.place, meta)])
             if (reader := self._readers.get(each)) is None:
                 reader = self._readers[each] = each.reader(self._map, self._limits)
             if (found := reader.add(record)) is not None:
@@ -86,7 +104,7 @@ class Detector:
                     shared = each in (chat.FORMAT, rows.FORMAT)
                     self.findings.formats[each.name] = (shared and dialect(value)) or each.name
                 self.findings.deferred |= each.joins_files
-                return list(found)
+                return self._pairing.take(record, list(found)) if each in _PAIRED else list(found)
         if inner := contents(record):
             return [found for each in inner for found in self.read(each, record.place)]
         _refuse_broken(record)

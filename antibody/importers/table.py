@@ -20,6 +20,7 @@ from antibody.importers.formats import (
     streams,
     swe_agent,
     tau_bench,
+    trees,
 )
 
 FORMATS: tuple[Format, ...] = (
@@ -36,6 +37,7 @@ FORMATS: tuple[Format, ...] = (
     otel.FORMAT,
     batch.FORMAT,
     streams.FORMAT,
+    trees.FORMAT,
     # These three take the widest range of records, and so come last.
     rows.FORMAT,
     chat.FORMAT,

@@ -67,6 +67,8 @@ def read_turns(values: Iterable[object], roles: RoleNames = None) -> list[Messag
         if not roles and (plain := read_plain_turns([value])) is not None:
             messages += plain
             continue
+        if is_partial(fold(value)):
+            continue
         # Pydantic AI repeats its instructions on every request.
         if (given := instructions_of(value)) and given != instructions:
             messages += blocks.read_content(given, "system")
@@ -81,6 +83,11 @@ def _as_result(value: object, earlier: list[Message]) -> object:
         return value
     was_called = any(each.is_tool_call and each.tool == word for each in earlier[-_WIDEST_BATCH:])
     return {**value, "role": "tool", "name": word} if was_called else value
+
+
+def is_partial(fields: Fields) -> bool:
+    """Whether this is a piece of a streamed ADK event, which is logged again when it is whole."""
+    return fields.get("partial") is True and "author" in fields
 
 
 def instructions_of(value: object) -> object:
@@ -156,12 +163,19 @@ def read_turn(value: object, roles: RoleNames = None) -> list[Message]:
         return _results(fields, content)
     if isinstance(word, str) and fold_key(word) in ("functioncall", "toolcall") and content:
         return _written_calls(content)
+    if attached := objects(fields.get("experimentalattachments")):
+        content = [
+            content,
+            *({"type": "file", "mediatype": each.get("contenttype")} for each in attached),
+        ]
     messages = blocks.read_content(content, role)
     if not messages:
         _require_content_field(fields)
         spoken = first(fields, "refusal") or dig(fields.get("audio"), "transcript")
         messages = blocks.read_content(spoken, role)
     if role == "assistant":
+        if fields.get("channel") == "analysis":  # The Harmony format's hidden reasoning.
+            messages = [each for each in messages if each.tool]
         messages += _calls_beside(fields, messages)
     return messages
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from math import inf
 
 from antibody.core.limits import Limits
 from antibody.core.progress import Progress, no_progress
@@ -78,10 +79,14 @@ def import_paths(
     """Bad records are reported, and the good ones kept. For `parallel`, see TraceStore.add."""
     reading = Reading(workspace.limits, options or ReadOptions.for_workspace(workspace), progress)
     result = ImportResult()
+    ids: list[str] = []
     for stored in workspace.traces.add(
         result.traces_among(reading.paths(paths)), parallel=parallel
     ):
-        result.record(stored, keep_id=keep_ids)
+        result.record(stored, keep_id=False)
+        if keep_ids:
+            ids.append("" if stored.problem else stored.id)
+    result.ids = list(filter(None, reading.in_input_order(ids)))
     result.count(reading)
     return result
 
@@ -91,8 +96,12 @@ def preview_paths(
 ) -> Preview:
     reading = Reading(limits, options, progress)
     preview = Preview(ImportResult(), None)
+    ids: list[str] = []
+    earliest = inf
     for trace in preview.result.traces_among(reading.paths(paths)):
-        preview.first = preview.first or trace
-        preview.result.ids.append(trace.id)
+        if reading.positions[-1] < earliest:
+            preview.first, earliest = trace, reading.positions[-1]
+        ids.append(trace.id)
+    preview.result.ids = reading.in_input_order(ids)
     preview.result.count(reading)
     return preview

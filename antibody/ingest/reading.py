@@ -2,6 +2,7 @@
 
 import io
 import sys
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -26,6 +27,7 @@ from antibody.ingest.records import read_records
 __all__ = ["Problem", "ReadOptions", "Reading", "read_paths"]
 
 _RECORDS_A_REPORT = 64
+_LINE_BITS = 40
 
 
 def read_paths(
@@ -51,6 +53,9 @@ class Reading:
         self._bytes_before = 0
         self._bytes_in_all: int | None = None
         self._outcomes = 0  # Conversations and errors: a file must have one or the other.
+        self._members = 0
+        self._starts: dict[str, int] = {}  # The position of each file's line 0.
+        self.positions = array("Q")  # Where each trace so far began, as a number that sorts.
         self.files = 0
         self.skipped = 0
         self.formats: Counter[str] = Counter()  # How many files held each.
@@ -70,6 +75,10 @@ class Reading:
         yield from self._finished(self._detector.end())
         if self._outcomes == before:
             yield from starmap(_nothing_in, self._waiting)
+
+    def in_input_order(self, ids: list[str]) -> list[str]:
+        """Sort one id for each trace. A conversation joined from several records is given late."""
+        return [ids[at] for at in sorted(range(len(ids)), key=self.positions.__getitem__)]
 
     def _file(self, path: Path, *, is_named: bool) -> Iterator[Trace | Problem]:
         name = "stdin" if str(path) == STDIN else from_os(path.as_posix())
@@ -92,6 +101,8 @@ class Reading:
         self, name: str, content: IO[bytes], outer: IO[bytes], is_named: bool
     ) -> Iterator[Trace | Problem]:
         findings = self._detector.findings = Findings()
+        self._members += 1
+        self._starts[name] = self._members << _LINE_BITS
         before = self._outcomes
         for count, row in enumerate(read_records(content, name, self._limits), 1):
             yield from self._finished(
@@ -130,6 +141,8 @@ class Reading:
         if sum([len(each.content) for each in conversation.messages]) > limit * MEGABYTE:
             error = over_limit("This conversation", "conversation_mb", limit)
             return problem_at(conversation.place, error)
+        place = conversation.place
+        self.positions.append(self._starts[place.file] + (place.line or 0))
         return finished_trace(conversation)
 
 

@@ -194,3 +194,26 @@ def test_a_label_that_is_changed_back_is_recorded_again(project):
         "bad",
         "ok",
     ]
+
+
+def test_ids_follow_the_input_even_where_records_are_joined(project, tmp_path):
+    def said(text):
+        return {"role": "user", "content": text}
+
+    reply = {"choices": [{"message": {"role": "assistant", "content": "Yes."}}]}
+    files = {
+        "a.jsonl": [
+            {"custom_id": "1", "body": {"messages": [said("first")]}},
+            {"conversation_id": "c", **said("second")},
+            {"messages": [said("third")], **reply},
+        ],
+        "b.jsonl": [{"messages": [said("fourth")], **reply}, {"custom_id": "1", "response": reply}],
+    }
+    for name, records in files.items():
+        (tmp_path / name).write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
+    paths = [str(tmp_path / name) for name in files]
+    preview = project.run("import", *paths, "--dry-run", "--json").json
+    ids = project.run("import", *paths, "--json").json["ids"]
+    openings = [project.run("show", each, "--json").json["messages"][0]["content"] for each in ids]
+    assert openings == ["first", "second", "third", "fourth"]
+    assert (preview["ids"], preview["first"]["id"]) == (ids, ids[0])

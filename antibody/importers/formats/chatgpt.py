@@ -1,17 +1,22 @@
 """ChatGPT's export. Of each conversation's tree, the branch that the user last saw is read."""
 
+import re
+
 from antibody.core.trace import Message
 from antibody.importers.base import Conversation, Found, Record, Skipped, whole_records
 from antibody.importers.blocks import named_call, read_content, tool_result
 from antibody.importers.branches import branch_to
 from antibody.importers.context import context, epoch_seconds
-from antibody.importers.fields import Fields, as_list, as_name, dig, first, fold, kind_of
+from antibody.importers.fields import Fields, as_list, as_name, decoded, dig, first, fold, kind_of
 from antibody.importers.mapping import FieldMap
 from antibody.importers.roles import read_role
 
 _NOT_TURNS = frozenset(
     {"thoughts", "reasoningrecap", "usereditablecontext", "modeleditablecontext"}
 )
+# Citations and widgets are written between private-use characters, as a kind and its arguments.
+_WIDGET = re.compile("\ue200([^\ue200-\ue202]*)\ue202?([^\ue200\ue201]*)\ue201|[\ue203-\ue206]")
+_REFERENCE = re.compile(r"(turn\d+[a-z]+\d+,?)+")
 
 
 def claims(fields: Fields) -> bool:
@@ -66,11 +71,24 @@ def _read_turn(turn: Fields, field_map: FieldMap) -> list[Message]:
     )
     if is_call:
         return [named_call(recipient, text)]
+    if role == "assistant":
+        text = _WIDGET.sub(_as_shown, text)
     if not text.strip():
         return []
     return [
         tool_result(text, dig(turn, "author", "name")) if role == "tool" else Message(role, text)
     ]
+
+
+def _as_shown(widget: re.Match[str]) -> str:
+    """The words that a widget puts in its sentence, such as an entity's name or a link."""
+    kind, arguments = widget[1] or "", (widget[2] or "").split("\ue202")
+    if kind.endswith("entity") or kind == "product":
+        return "".join(map(as_name, as_list(decoded(arguments[0]))[1:2]))
+    if kind in ("i", "image_group"):
+        return "[image]"
+    shown = [each for each in arguments if not _REFERENCE.fullmatch(each)]
+    return "" if kind.endswith("cite") else " ".join(shown)
 
 
 def _part(part: object) -> object:

@@ -121,7 +121,7 @@ def _read_event(event: Fields) -> list[Message]:
 
 def _read_exec_item(item: Fields) -> list[Message]:
     kind = as_name(first(item, "type", "itemtype"))
-    if kind in ("agent_message", "assistant_message"):
+    if kind in ("agent_message", "assistant_message", "plan"):
         return read_content(item.get("text"), "assistant")
     if kind in ("reasoning", "error", ""):
         return []
@@ -129,9 +129,10 @@ def _read_exec_item(item: Fields) -> list[Message]:
     call = named_call(
         as_name(item.get("tool")) or kind, item.get("arguments") or given, as_name(item.get("id"))
     )
-    result = tool_result(
-        first(item, "aggregatedoutput", "result", "error"), call.tool, call.call_id
-    )
+    output = first(item, "aggregatedoutput", "result", "error")
+    if output is None and item.get("status") in ("failed", "declined"):
+        output = f"[{item['status']}]"  # Or it would read as a call that went well.
+    result = tool_result(output, call.tool, call.call_id)
     return [call, result] if result.content.strip() else [call]
 
 

@@ -8,7 +8,7 @@ from antibody.core.trace import CONVERSATION_ID, Message
 from antibody.importers.base import Conversation, Format, Found, Record
 from antibody.importers.blocks import read_content
 from antibody.importers.columns import columns
-from antibody.importers.context import context_of, conversation_id_of
+from antibody.importers.context import context_of, conversation_id_of, has_blank_conversation_id
 from antibody.importers.fields import ShapeError, as_name, decoded, fold
 from antibody.importers.formats.rows import RowReader
 from antibody.importers.history import continued
@@ -27,13 +27,14 @@ class _Reader:
 
     def add(self, record: Record) -> list[Found] | None:
         named = self._map
-        owner = as_name(follow(record.value, named.conversation_id))
+        cell = follow(record.value, named.conversation_id)
+        owner = as_name(cell)
         system = read_content(follow(record.value, named.system), "system")
         messages = self._listed(record)
         if messages is not None:
             reply = read_side(follow(record.value, named.output), "assistant")
             return self._whole(record, continued(system, continued(messages, reply)), owner)
-        is_row = self._fits(record.value) or (bool(owner) and has_turn_fields(record.fields))
+        is_row = self._fits(record.value) or (cell is not None and has_turn_fields(record.fields))
         if (
             sides := self._sides(record, is_named=bool(owner or system) and not is_row)
         ) is not None:
@@ -43,6 +44,8 @@ class _Reader:
             return self._whole(record, continued(system, sides), owner)
         if is_row and not named.messages:
             owner = owner or conversation_id_of(record.fields)
+            is_blank = not owner and (cell == "" or has_blank_conversation_id(record.fields))
+            owner = self._rows.filled_down(owner, is_blank=is_blank)
             return self._rows.add_turn(record, self._renamed(record.value), owner)
         if (owner or system) and (messages := read_payload(record.value, named.roles)):
             return self._whole(record, continued(system, messages), owner)

@@ -7,15 +7,24 @@ from typing import Any, NamedTuple
 from antibody.core.limits import Limits
 from antibody.core.trace import CONVERSATION_ID, Message
 from antibody.importers.base import Conversation, Format, Found, Place, Record, Skipped, problem_at
-from antibody.importers.context import context_of, conversation_id_of, epoch_seconds, time_of
-from antibody.importers.fields import Fields, as_name, decoded, first, fold
+from antibody.importers.branches import Node, every_branch
+from antibody.importers.context import (
+    context_of,
+    conversation_id_of,
+    epoch_seconds,
+    has_blank_conversation_id,
+    time_of,
+)
+from antibody.importers.fields import Fields, ShapeError, as_name, decoded, first, fold
 from antibody.importers.formats import flat
 from antibody.importers.groups import Group, Groups, pack, unpack
 from antibody.importers.mapping import FieldMap
 from antibody.importers.payloads import LIST_KEYS
-from antibody.importers.turns import has_turn_fields, instructions_of, read_turns
+from antibody.importers.spreadsheet_times import ranks
+from antibody.importers.turns import has_turn_fields, instructions_of, is_partial, read_turns
 
 _POSITION_KEYS = ("messageindex", "seq", "sequence", "position", "turnindex", "turnnumber", "turn")
+_PARENT_KEYS = ("parentid", "parentmessageid", "parent")
 _RESPONSE_MARKS = frozenset({"stopreason", "donereason"})
 
 
@@ -25,6 +34,7 @@ class _Row(NamedTuple):
     order: tuple[int | None, float | None]
     is_response: bool
     ids: dict[str, str]  # Fields that might be a conversation's id under another name.
+    link: tuple[str, str]  # Its own id, and its parent's.
 
 
 def claims(fields: Fields) -> bool:
@@ -33,18 +43,34 @@ def claims(fields: Fields) -> bool:
     return has_turn_fields(fields) and ("content" in fields or not flat.has_both_sides(fields))
 
 
+def is_response(fields: Fields) -> bool:
+    """Whether a message is a provider's whole response."""
+    return not _RESPONSE_MARKS.isdisjoint(fields)
+
+
 class RowReader:
     def __init__(self, field_map: FieldMap, limits: Limits) -> None:
         self._roles = field_map.roles
         self._groups = Groups(limits, "conversation_mb")
         self._instructions: dict[str, int] = {}
+        self._limits = limits
+        self._latest = ""
 
     def add(self, record: Record) -> list[Found]:
         fields = record.fields
         owner = conversation_id_of(fields) or conversation_id_of(fold(fields.get("metadata")))
+        owner = self.filled_down(owner, is_blank=not owner and has_blank_conversation_id(fields))
         return self.add_turn(record, record.value, owner or as_name(fields.get("traceid")))
 
+    def filled_down(self, owner: str, *, is_blank: bool) -> str:
+        """A spreadsheet with merged cells names a conversation only in its first row."""
+        if not is_blank:
+            self._latest = owner
+        return self._latest
+
     def add_turn(self, record: Record, turn: object, owner: str) -> list[Found]:
+        if is_partial(record.fields):
+            return [Skipped()]
         messages = read_turns([turn], self._roles)
         if instructions_of(turn) and messages:
             if self._instructions.get(owner) == (given := hash(messages[0].content)):
@@ -58,14 +84,13 @@ class RowReader:
         fields = record.fields
         meta = context_of(fields, is_whole=False) | ({CONVERSATION_ID: owner} if owner else {})
         ids = {} if owner else {key: as_name(fields[key]) for key in fields if key.endswith("id")}
-        row = _Row(
-            pack(messages), meta, _order(fields), not _RESPONSE_MARKS.isdisjoint(fields), ids
-        )
+        link = as_name(first(fields, "messageid", "id")), as_name(first(fields, *_PARENT_KEYS))
+        row = _Row(pack(messages), meta, _order(fields), is_response(fields), ids, link)
         self._groups.add(owner, record.place, tuple(row))
         return []
 
     def finish(self) -> Iterator[Found]:
-        return self._groups.drain(_read_group)
+        return self._groups.drain(partial(_read_group, self._limits))
 
 
 def _order(fields: Fields) -> tuple[int | None, float | None]:
@@ -77,16 +102,18 @@ def _order(fields: Fields) -> tuple[int | None, float | None]:
     )
 
 
-def _read_group(group: Group) -> Iterator[Found]:
+def _read_group(limits: Limits, group: Group) -> Iterator[Found]:
     place, rows = group[0][0], [_Row(*row) for _, row in group]
     if all(message[0] == "system" for row in rows for message in row.messages):
         yield Skipped(len(rows))  # A logger's own notices.
     elif CONVERSATION_ID in rows[0].meta:
-        # A database export need not be in the order of the conversation.
-        usable = [way for way in (0, 1) if all(row.order[way] is not None for row in rows)]
-        yield _conversation(
-            sorted(rows, key=lambda row: [row.order[way] or 0 for way in usable]), place
-        )
+        whole = _conversation(rows := _in_order(rows), place)
+        try:
+            branches = every_branch(_tree(rows), limits) or [whole.messages]
+        except ShapeError as error:
+            yield problem_at(place, error)
+        else:
+            yield from (Conversation(each, place, whole.meta) for each in branches)
     elif all(row.is_response for row in rows):
         # A file of responses, each to a request that is not in it.
         yield from (_conversation([_Row(*row)], at) for at, row in group)
@@ -98,6 +125,26 @@ def _read_group(group: Group) -> Iterator[Found]:
                 f"add --map conversation_id={key}."
             )
             yield problem_at(place, message, warning=True)
+
+
+def _in_order(rows: list[_Row]) -> list[_Row]:
+    """A database export need not be in the order of the conversation."""
+    ways: list[list[Any]] = [[row.order[way] for row in rows] for way in (0, 1)]
+    if None in ways[1]:
+        ways[1] = ranks([as_name(row.meta.get("time")) for row in rows]) or ways[1]
+    usable = [way for way in ways if None not in way]
+    return [rows[key[-1]] for key in sorted(zip(*usable, range(len(rows)), strict=True))]
+
+
+def _tree(rows: list[_Row]) -> list[Node]:
+    """The rows as nodes, if each but the opening one names its parent."""
+    positions = {row.link[0]: at for at, row in enumerate(rows) if row.link[0]}
+    above = [row.link[1] for row in rows if row.link[1] not in positions]
+    # Edits of the opening message share a parent that is not a message.
+    is_rooted = len(above) == 1 or (len(set(above)) == 1 and all(above) and len(above) < len(rows))
+    if len(positions) < len(rows) or not is_rooted:
+        return []
+    return [Node(positions.get(row.link[1]), unpack(row.messages)) for row in rows]
 
 
 def _tells_apart(rows: list[_Row], key: str) -> bool:

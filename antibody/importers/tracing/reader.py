@@ -12,9 +12,19 @@ from antibody.importers.fields import Fields, ShapeError
 from antibody.importers.groups import Group, Groups
 from antibody.importers.tracing.conversations import conversations_in
 from antibody.importers.tracing.steps import Step, gathered
+from antibody.importers.tracing.truncation import mend
 
 # Each step with its trace's id, which is empty where the record names none.
 ReadSteps = Callable[[Record], Iterable[tuple[str, Step]]]
+
+_SILENT = (
+    "the model calls hold no messages. "
+    "Turn on the capture of message content in your instrumentation."
+)
+_CUT = (
+    "the tracer cut off a list of messages, so some are missing. "
+    "Raise its limit on the length of an attribute."
+)
 
 
 class _Reader:
@@ -33,21 +43,22 @@ class _Reader:
 
     def finish(self) -> Iterator[Found]:
         silent: dict[str, list[Place]] = {}
+        cut: dict[str, list[Place]] = {}
 
         def read(group: Group) -> Iterator[Found]:
             for place, steps in gathered(group):
+                if sum(map(mend, steps)):
+                    cut.setdefault(place.file, []).append(place)
                 found = _read_trace(steps, place)
                 yield from found or [Skipped(len(steps))]
                 if not found and any(step.kind == "model" for step in steps):
                     silent.setdefault(place.file, []).append(place)
 
         yield from self._groups.drain(read)
-        for places in silent.values():
-            message = (
-                f"in {counted(len(places), 'trace')}, the model calls hold no messages. "
-                "Turn on the capture of message content in your instrumentation."
-            )
-            yield problem_at(places[0], message, warning=True)
+        for files, fault in ((silent, _SILENT), (cut, _CUT)):
+            for places in files.values():
+                message = f"in {counted(len(places), 'trace')}, {fault}"
+                yield problem_at(places[0], message, warning=True)
 
 
 def _read_trace(steps: list[Step], place: Place) -> list[Found]:
