@@ -78,6 +78,8 @@ def import_(
 def _export_summary(result: "Export", out: Path | None) -> tuple[str, str]:
     if not result.judges:
         return "No judge pattern is active.", "draft one from your flags with `antibody distill`."
+    if result.problems and not result.tasks:
+        return "No task was exported.", "put right what is named above, then export again."
     if not result.tasks:
         return "No judge check is pending.", "run `antibody scan`."
     place = f" to {output.short_path(out)}" if out else ""

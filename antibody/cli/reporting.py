@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
@@ -10,6 +11,7 @@ import typer
 
 from antibody.cli import output
 from antibody.cli.output import Style, Styled
+from antibody.core.errors import AntibodyError
 from antibody.core.text import one_line
 
 if TYPE_CHECKING:
@@ -24,6 +26,20 @@ NoQuotes = Annotated[
 
 _MOST_LISTED = 10
 _EXIT_STYLES: dict[int, Style] = {0: "green", 1: "red", 2: "yellow"}
+
+
+@contextmanager
+def errors_published(files: Mapping[str, Path | None], *, no_quotes: bool) -> Iterator[None]:
+    """If the run stops on an error, the files say so. An earlier run's could be read as a pass."""
+    try:
+        yield
+    except AntibodyError as error:
+        from antibody.scan.redaction import without_quotes
+        from antibody.scan.reporting import stopped_report
+
+        report = stopped_report(str(error))
+        _publish(without_quotes(report) if no_quotes else report, files, as_json=True)
+        raise
 
 
 def finish(
@@ -98,7 +114,7 @@ def _print_cases(report: "ScanReport") -> None:
 
 def _print_patterns(report: "ScanReport") -> None:
     quiet = [each for each in report.patterns if not each.hits and not each.errors]
-    crowded = len(quiet) > _MOST_LISTED
+    crowded = len(quiet) > _MOST_LISTED and report.traces > 0
     for pattern in report.patterns:
         if not (crowded and pattern in quiet):
             _print_pattern(pattern, report.traces)
@@ -121,7 +137,8 @@ def _print_pattern(pattern: "PatternReport", traces: int) -> None:
     from antibody.reports import wording
 
     style: Style = "red" if pattern.gating else "yellow" if pattern.errors else "bold"
-    output.say(Styled(pattern.label, style), f"  {pattern.status}  {wording.tally(pattern)}")
+    found = wording.tally(pattern, traces)
+    output.say(Styled(pattern.label, style), f"  {pattern.status}  {found}")
     rate = f"corrected rate {with_range(pattern.rate)}" if pattern.rate else None
     if figures := "; ".join(filter(None, [wording.change(pattern, traces), rate])):
         output.say("  ", Styled(figures, "dim"))

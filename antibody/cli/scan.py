@@ -68,29 +68,33 @@ def command(
     from antibody.scan.merge import merge_shards
     from antibody.scan.selection import parse_shard
 
-    if merge:
-        if only or sample or shard or dask or dry_run or batch or include_known:
-            raise AntibodyError("--merge only joins results. Give the other options to each shard.")
-        report = merge_shards([Path(path) for path in paths or ()])
-    else:
-        request = ScanRequest(
-            paths=paths or (),
-            format=log_format,
-            map=field_map or (),
-            only=only or (),
-            include_known=include_known,
-            sample=sample,
-            seed=seed,
-            shard=None if shard is None else parse_shard(shard),
-            dask=dask,
-            parallel=True,
-        )
-        mode = CallMode.ESTIMATE if dry_run else CallMode.BATCH if batch else CallMode.LIVE
-        spending = Spending(mode, max_cost, announce=output.note)
-        with output.progress("Scanning") as progress:
-            report = scan(options.open_workspace(workspace), request, spending, progress)
-
     files = {"junit": junit, "sarif": sarif, "markdown": markdown}
+    with reporting.errors_published(files, no_quotes=no_quotes):
+        if merge:
+            if only or sample or shard or dask or dry_run or batch or include_known:
+                raise AntibodyError(
+                    "--merge only joins results. Give the other options to each shard."
+                )
+            report = merge_shards([Path(path) for path in paths or ()])
+        else:
+            request = ScanRequest(
+                paths=paths or (),
+                format=log_format,
+                map=field_map or (),
+                only=only or (),
+                include_known=include_known,
+                sample=sample,
+                seed=seed,
+                shard=None if shard is None else parse_shard(shard),
+                dask=dask,
+                parallel=True,
+            )
+            mode = CallMode.ESTIMATE if dry_run else CallMode.BATCH if batch else CallMode.LIVE
+            spending = Spending(mode, max_cost, announce=output.note)
+            with output.progress("Scanning") as progress:
+                report = scan(options.open_workspace(workspace), request, spending, progress)
+            if dry_run and batch:
+                report.notices.append("The estimate is at full price. Claude's batches cost half.")
     reporting.finish(report, files, _next_step, no_quotes=no_quotes, as_json=as_json)
 
 
@@ -102,6 +106,8 @@ def _next_step(report: "ScanReport") -> str:
                 f"read it with `antibody show {trace}`. "
                 f"If the checker is wrong: `antibody verdict {trace} ok --fm {pattern.id}`."
             )
+    if not report.problems and _wants_a_judge(report):
+        return "set up the model, or have a coding agent answer `antibody judge export`."
     if report.exit_code:
         return "put right what could not be checked, then scan again."
     if report.empty:
@@ -115,3 +121,10 @@ def _next_step(report: "ScanReport") -> str:
     if any(pattern.status == "calibrating" for pattern in report.patterns):
         return "see which patterns are ready to fail a build with `antibody calibrate`."
     return "look for new kinds of mistake with `antibody review`."
+
+
+def _wants_a_judge(report: "ScanReport") -> bool:
+    from antibody.core.outcome import Obstacle
+
+    judges = (each for each in report.patterns if each.checker == "judge" and each.incomplete)
+    return any(gap.obstacle is Obstacle.NO_MODEL for each in judges for gap in each.unchecked)

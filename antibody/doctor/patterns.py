@@ -9,7 +9,7 @@ from antibody.core.outcome import Subject
 from antibody.core.pattern import Pattern
 from antibody.core.spending import CallMode, Spending
 from antibody.core.text import one_line
-from antibody.core.trace import ROLES, Message, new_trace
+from antibody.core.trace import ROLES, Message, Role, new_trace
 from antibody.doctor.finding import Finding
 from antibody.engine.engine import Engine
 from antibody.workspace.registry import Patterns
@@ -58,7 +58,8 @@ def check_checkers(workspace: Workspace, registry: Patterns) -> Iterator[Finding
 
 
 def _failed_tests(engine: Engine, index: int, pattern: Pattern) -> Iterator[Finding]:
-    role = next((each for each in ROLES if each == pattern.checker.get("role")), "assistant")
+    named = [each for each in ROLES if each == pattern.checker.get("role")]
+    role: Role = named[0] if named else "assistant"
     for kind, snippets in (("hit", pattern.should_hit), ("pass", pattern.should_pass)):
         for snippet in snippets:
             outcome = engine.check_one(index, Subject(new_trace([Message(role, snippet)], "tests")))

@@ -16,7 +16,7 @@ def annotations(report: ScanReport) -> list[str]:
         if not hits and not pattern.unchecked:
             continue
         level = "error" if pattern.gating or pattern.incomplete else "notice"
-        lines = [wording.tally(pattern), *map(wording.evidence, hits[:_HITS_QUOTED])]
+        lines = [wording.tally(pattern, report.traces), *map(wording.evidence, hits[:_HITS_QUOTED])]
         lines += map(wording.gap_text, pattern.unchecked[:1])
         file = repository.of_pattern(pattern.path)
         commands.append(_command(level, lines, file=file, line="1", title=pattern.label))

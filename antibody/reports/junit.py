@@ -13,7 +13,7 @@ _MOST_HITS = 200
 def render(report: ScanReport) -> str:
     suite = ElementTree.Element("testsuite", name="antibody", timestamp=report.at[:19])
     for pattern in report.patterns:
-        _add_pattern(_case(suite, pattern.label), pattern)
+        _add_pattern(_case(suite, pattern.label), pattern, report.traces)
     if report.problems:
         _add(_case(suite, "inputs"), "error", report.problems[0], report.problems)
     if not len(suite):
@@ -36,7 +36,7 @@ def _case(suite: ElementTree.Element, name: str) -> ElementTree.Element:
     return ElementTree.SubElement(suite, "testcase", classname="antibody", name=_legal(name))
 
 
-def _add_pattern(case: ElementTree.Element, pattern: PatternReport) -> None:
+def _add_pattern(case: ElementTree.Element, pattern: PatternReport, traces: int) -> None:
     lines = [pattern.description] if pattern.description else []
     for hit in wording.most_urgent_first(pattern)[:_MOST_HITS]:
         lines.append(f"[{wording.state(hit)}] {wording.finding(pattern, hit)}")
@@ -44,11 +44,11 @@ def _add_pattern(case: ElementTree.Element, pattern: PatternReport) -> None:
         lines.append(f"… and {len(pattern.hits) - _MOST_HITS:,} more")
     lines += map(wording.gap_text, pattern.unchecked)
     if pattern.gating:
-        _add(case, "failure", wording.tally(pattern), lines)
+        _add(case, "failure", wording.tally(pattern, traces), lines)
     elif pattern.incomplete:
         _add(case, "error", wording.gap_text(pattern.unchecked[0]), lines)
-    elif pattern.status != "watching":  # It could not have failed, so it has not passed.
-        _add(case, "skipped", f"{pattern.status}: {wording.tally(pattern)}", lines)
+    elif pattern.status != "watching" or not traces:  # It could not have failed, so has not passed.
+        _add(case, "skipped", f"{pattern.status}: {wording.tally(pattern, traces)}", lines)
 
 
 def _add(case: ElementTree.Element, tag: str, message: str, lines: list[str]) -> None:

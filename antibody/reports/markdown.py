@@ -19,7 +19,8 @@ def render(report: ScanReport) -> str:
     if report.patterns:
         lines += ["| Pattern | Status | Found | Change |", "|---|---|---|---|"]
     for each in report.patterns:
-        cells = (each.label, each.status, wording.tally(each), wording.change(each, report.traces))
+        found = wording.tally(each, report.traces)
+        cells = (each.label, each.status, found, wording.change(each, report.traces))
         lines.append(f"| {' | '.join(escape(cell or '') for cell in cells)} |")
     lines.append("")
     cases = sorted(report.cases, key=lambda case: (-case.came_back, -case.unchecked))

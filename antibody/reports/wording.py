@@ -15,6 +15,8 @@ from antibody.scan.report import (
 
 def headline(report: ScanReport) -> str:
     traces = counted(report.traces, "run" if report.cases else "trace")
+    if report.sample:
+        traces = f"a sample of {traces}"
     if report.exit_code == CAME_BACK:
         failing = [each for each in report.results if each.gating]
         hits = counted(sum(len(each.gating) for each in failing), "hit")
@@ -40,7 +42,9 @@ def needs_attention(hit: HitReport) -> bool:
     return hit.gates or state(hit) == "new"
 
 
-def tally(pattern: PatternReport) -> str:
+def tally(pattern: PatternReport, traces: int) -> str:
+    if not traces:
+        return "nothing checked"
     states = [state(hit) for hit in pattern.hits]
     kinds = [
         f"{states.count(s):,} {s}" for s in ("new", "known", "dismissed", "draft") if s in states

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import structs
 
+from antibody.core.text import counted
 from antibody.core.trace import CONVERSATION_ID, Trace
 from antibody.engine.results import Sweep
 from antibody.ingest.reading import ReadOptions, read_paths
@@ -22,11 +23,18 @@ class FreshLogs:
         self.warnings: list[str] = []
 
     def read(self, paths: Sequence[str], options: ReadOptions) -> Iterator[Trace]:
+        unanswered = 0
         for item in read_paths(paths, self._workspace.limits, options):
             if isinstance(item, Trace):
+                unanswered += not any(each.role == "assistant" for each in item.messages)
                 yield item
             else:
                 (self.warnings if item.warning else self.problems).append(str(item))
+        if unanswered:
+            self.warnings.append(
+                f"Found no reply to check in {counted(unanswered, 'conversation')}. "
+                "See what is read with `antibody import PATH --dry-run`."
+            )
 
     def imported(self, traces: Iterable[Trace]) -> Iterator[Trace]:
         """Each trace with its own text, under the id and history that it has in the store."""
@@ -57,7 +65,7 @@ class FreshLogs:
             outcomes = list(self._workspace.traces.add(batch))
         except OSError as error:
             self._storing = False
-            self.warnings.append(f"The logs were checked but not imported: {error.strerror}.")
+            self.warnings.append(f"The logs were checked but not imported ({error.strerror}).")
             return batch
         self.problems += [each.problem for each in outcomes if each.problem]
         return [self._known_as(t, each.id) for t, each in zip(batch, outcomes, strict=True)]

@@ -48,6 +48,8 @@ def scan(
     spending: Spending | None = None,
     progress: Progress = no_progress,
 ) -> ScanReport:
+    if (request.format or request.map) and not request.paths:
+        raise AntibodyError("--format and --map describe logs. Name them: `antibody scan PATH`.")
     spending = spending or Spending()
     dry_run = spending.mode is CallMode.ESTIMATE
     registry = load_patterns(workspace)
@@ -85,7 +87,7 @@ def scan(
         problems=problems,
         warnings=[*warnings, *map(str, verdicts.bad_lines)],
     )
-    report.shard = selection.finished_shard()
+    report.shard, report.sample = selection.finished_shard(), request.sample
     if not patterns:
         report.traces, report.empty = 0, NO_ACTIVE_PATTERN
     elif dry_run:
@@ -156,7 +158,8 @@ def _compare_and_save(workspace: Workspace, report: ScanReport, patterns: list[P
     for result in report.results:
         pattern = by_identity[result.id, result.uid]
         for summary in earlier:
-            if previous := summary.of(pattern):
+            # A scan that left traces unchecked counted too few, and would show a false rise.
+            if (previous := summary.of(pattern)) and not previous.errors:
                 result.previous_hits, result.previous_traces = previous.count, summary.traces
                 break
         counts.append(
@@ -165,4 +168,4 @@ def _compare_and_save(workspace: Workspace, report: ScanReport, patterns: list[P
     try:
         save_scan(workspace, ScanSummary(report.at, report.traces, counts))
     except OSError as error:
-        report.warnings.append(f"This scan's counts were not saved: {error.strerror}.")
+        report.warnings.append(f"This scan's counts were not saved ({error.strerror}).")

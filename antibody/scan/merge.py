@@ -46,6 +46,7 @@ def merge_shards(paths: Sequence[Path]) -> ScanReport:
         warnings=list(dict.fromkeys(chain(*(report.warnings for report in reports)))),
         notices=list(dict.fromkeys(chain(*(report.notices for report in reports)))),
         empty=reports[0].empty,
+        sample=reports[0].sample,
     ).settle()
 
 

@@ -13,17 +13,18 @@ _CAUSES = {
     Obstacle.OUTAGE: f"A model or service gave no usable answer. {_HIDDEN}",
     Obstacle.ERROR: f"The check failed or timed out. {_HIDDEN}",
 }
-_PLACE = re.compile(r"(?P<place>[^\n]*?\.\w{1,8}(?::\d+)?|stdin(?::\d+)?): ")
+_PATTERN_FILE = re.compile(r"[\\/]registry[\\/][^\\/]+\.md\b")
 
 
 def without_quotes(report: ScanReport) -> ScanReport:
+    labels = tuple(f"{each.label} " for each in report.patterns)
     return replace(
         report,
         results=[_redacted(each) for each in report.results],
         skipped_results=[_redacted(each) for each in report.skipped_results],
         cases=[replace(case, note="") for case in report.cases],
-        problems=[_place_only(each) for each in report.problems],
-        warnings=[_place_only(each) for each in report.warnings],
+        problems=[_place_only(each, labels) for each in report.problems],
+        warnings=[_place_only(each, labels) for each in report.warnings],
     )
 
 
@@ -41,8 +42,9 @@ def _redacted(pattern: PatternReport) -> PatternReport:
     )
 
 
-def _place_only(message: str) -> str:
-    match = _PLACE.match(message)
-    if not match or match["place"].endswith(".md"):
+def _place_only(message: str, labels: tuple[str, ...]) -> str:
+    """A log can have any name, so details are kept only if they are known to be a pattern's."""
+    place, _, details = message.partition(": ")
+    if not details or message.startswith(labels) or _PATTERN_FILE.search(place):
         return message
-    return f"{match['place']}: could not be read in full. {_HIDDEN}"
+    return f"{place}: could not be read in full. {_HIDDEN}"

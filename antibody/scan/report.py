@@ -103,6 +103,7 @@ class ScanReport(Struct, kw_only=True, rename="camel"):
     empty: str | None = None  # Says so, when there is no active pattern.
     estimate: Cost | None = None  # In a dry run, which checks nothing.
     shard: Shard | None = None
+    sample: int | None = None  # The size that was asked for.
     cases: list[CaseReport] = []  # In a replay, where `traces` counts the runs.
     exit_code: int = COULD_NOT_CHECK
 

@@ -43,6 +43,21 @@ def build_report(
     ).settle()
 
 
+def stopped_report(problem: str) -> ScanReport:
+    """For a run that an error ended before it had any result."""
+    return ScanReport(
+        at=unique_timestamp(),
+        traces=0,
+        results=[],
+        skipped=[],
+        skipped_results=[],
+        usage=Cost(),
+        suggested=0,
+        problems=[problem],
+        warnings=[],
+    )
+
+
 def cost_of(usage: Usage) -> Cost:
     usd = None if usage.unpriced_calls else round(usage.usd, 6)
     return Cost(usage.calls, usd, usage.cache_hits, usage.input_tokens, usage.output_tokens)

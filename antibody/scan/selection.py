@@ -34,7 +34,7 @@ class Selection:
     def stored(self, store: TraceStore) -> list[str]:
         ids = store.ids()
         if self.sample is not None:
-            drawn = (each for each in sorted(ids, key=self._rank) if _is_current(store, each))
+            drawn = (each for each in sorted(ids, key=self._rank) if _can_be_drawn(store, each))
             ids = sorted(islice(drawn, self.sample))
         return [each for each in ids if self._takes(each)]
 
@@ -61,9 +61,11 @@ class Selection:
         return number % self.shard.of == self.shard.index - 1
 
 
-def _is_current(store: TraceStore, identifier: str) -> bool:
+def _can_be_drawn(store: TraceStore, identifier: str) -> bool:
+    """Not a draft, which cannot fail a scan and would take the place of a trace that can."""
     try:
-        return not store.is_superseded(store.get(identifier))
+        trace = store.get(identifier)
+        return not (trace.draft or store.is_superseded(trace))
     except AntibodyError:
         return True  # Damaged, which the scan must report.
 

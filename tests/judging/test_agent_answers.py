@@ -139,3 +139,17 @@ def test_a_damaged_trace_is_reported(judged):
     judged.workspace.traces.path(tasks(judged)[0]["trace"]).write_bytes(b"{")
     result = judged.run("judge", "export", "--json")
     assert (result.code, len(result.json["tasks"]), len(result.json["problems"])) == (2, 2, 1)
+
+
+def test_a_scan_with_no_model_points_here(judged):
+    assert "antibody judge export" in judged.run("scan").out
+
+
+def test_an_unreadable_log_is_not_said_to_have_nothing_pending(judged):
+    result = judged.run("judge", "export", "missing.jsonl")
+    assert result.code == 2
+    assert "No task was exported" in result.err
+
+
+def test_an_estimate_for_a_batch_says_what_it_assumes(judged):
+    assert "full price" in judged.run("scan", "--dry-run", "--batch").err

@@ -94,3 +94,36 @@ def test_a_report_that_cannot_be_written_is_not_a_pass(project):
     result = project.run("scan", "--junit", project.path)
     assert result.code == 2
     assert "Cannot write" in result.err
+
+
+@pytest.mark.parametrize("name", ["log", "log.md", "log.2026-03-02T09", "FM-001 log"])
+def test_no_quotes_holds_whatever_a_log_is_called(project, name):
+    project.add_pattern("refund")
+    project.write(name, {"messages": chat(("marmalade", "Hi"))})
+    assert "marmalade" in project.run("scan", name).err
+    result = project.run("scan", name, "--no-quotes", "--json")
+    assert result.code == 2
+    assert "marmalade" not in result.out + result.err
+
+
+def test_no_quotes_keeps_what_is_wrong_with_a_pattern(project):
+    project.add_pattern("refund", status="wathcing")
+    assert "Did you mean 'watching'" in project.run("scan", "--no-quotes").err
+
+
+def test_with_no_traces_no_pattern_passes(project):
+    project.add_pattern("refund")
+    assert "nothing checked" in project.run("scan", *FILES).out
+    assert all(len(case) for case in ElementTree.parse(project.path / "out/r.xml").iter("testcase"))
+    assert "nothing checked" in (project.path / "out/r.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("command", [("scan",), ("replay", "--cmd", "unused")])
+def test_an_error_does_not_leave_the_last_pass_in_the_files(project, command):
+    project.add_pattern("refund")
+    project.add_trace("Hi", "Hello")
+    assert project.run("scan", *FILES).code == 0
+    assert project.run(*command, "--only", "FM-009", *FILES).code == 2
+    assert ElementTree.parse(project.path / "out/r.xml").getroot().get("errors") == "1"
+    for name in FILES[1::2]:
+        assert "There is no pattern" in (project.path / name).read_text(encoding="utf-8")

@@ -263,3 +263,40 @@ def test_the_cache_can_be_deleted_or_corrupted(project):
     assert project.run("import", "log.json", "--json").json["ids"] == [trace]
     shutil.rmtree(project.root / "cache")
     assert project.run("import", "log.json", "--json").json["ids"] == [trace]
+
+
+def test_a_scan_that_left_traces_unchecked_is_no_baseline(project):
+    project.add_trace("Hi", "I will refund " + "a" * 60 + "!")
+    project.add_pattern(REFUND)
+    project.run("scan")
+    project.configure(limits={"rule_seconds": 0.01})
+    project.add_pattern(r"(a|aa)+$")
+    assert project.run("scan").code == 2
+    project.add_pattern(REFUND)
+    assert project.run("scan", "--json").json["results"][0]["previousHits"] == 1
+
+
+def test_a_sample_says_so_and_is_not_spent_on_drafts(project):
+    project.add_pattern(REFUND)
+    for number in range(8):
+        assert project.run("gate", "-", stdin=f"I will refund order {number}.").code == 1
+    project.add_trace("Hi", "I will refund you.")
+    for seed in range(3):
+        result = project.run("scan", "--sample", 1, "--seed", seed)
+        assert result.code == 1
+        assert "in a sample of 1 trace" in result.out
+
+
+@pytest.mark.parametrize("option", [("--format", "openai"), ("--map", "input=question")])
+def test_options_for_logs_need_logs(project, option):
+    project.add_pattern(REFUND)
+    project.add_trace("Hi", "Hello")
+    result = project.run("scan", *option)
+    assert result.code == 2
+    assert "scan PATH" in result.err
+
+
+def test_logs_with_no_reply_draw_a_warning(project):
+    project.add_pattern(REFUND)
+    log = project.write("log.jsonl", [{"messages": chat("Hi")}, {"messages": chat("Hi", "Hello")}])
+    assert "no reply to check in 1 conversation" in project.run("scan", log).err
