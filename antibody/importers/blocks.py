@@ -45,6 +45,11 @@ _UNTYPED_MEDIA = ("inlinedata", "filedata", "image", "imageurl", "document", "vi
 _UNTYPED_HIDDEN = frozenset({"reasoningcontent", "cachepoint", "thoughtsignature", "thought"})
 _OPAQUE = frozenset({"encryptedcontent", "encryptedindex", "encryptedstdout", "signature"})
 _DATA_URL = re.compile(r"data:(\w+)/[\w.+-]+;base64,[A-Za-z0-9+/=]{64,}")
+# Base64 in a JSON field. Hexadecimal and gene sequences are in one case, and are kept.
+_ENCODED = re.compile(
+    r'("(?:data|blob|bytes|image|screenshot|\w{0,20}(?:base64|b64)\w{0,20})": ?")'
+    r'(?=[^"]{0,255}[g-z])(?=[^"]{0,255}[G-Z])[A-Za-z0-9+/=]{256,}"'
+)
 
 
 def read_content(content: object, role: Role) -> list[Message]:
@@ -109,7 +114,7 @@ def tool_result(output: object, name: object = None, call_id: object = None) -> 
 def result_text(output: object) -> str:
     """What a tool returned. Blocks become their text, and data stays data."""
     if isinstance(output, str):
-        return _DATA_URL.sub(lambda match: _placeholder(match[1]), output)
+        return _without_base64(output)
     fields = fold(output)
     if "value" in fields and kind_of(fields) in _OUTPUT_WRAPPERS:
         return result_text(fields["value"])
@@ -118,7 +123,11 @@ def result_text(output: object) -> str:
     blocks = [output] if isinstance(output, dict) and kind_of(fields) else output
     if are_blocks(blocks):
         return "\n".join(each.content for each in read_content(blocks, "tool"))
-    return as_text(_without_bytes(output))
+    return _without_base64(as_text(_without_bytes(output)))
+
+
+def _without_base64(text: str) -> str:
+    return _ENCODED.sub(r'\1[file]"', _DATA_URL.sub(lambda match: _placeholder(match[1]), text))
 
 
 def are_blocks(value: object) -> bool:

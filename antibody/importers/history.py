@@ -1,6 +1,8 @@
 """Joining runs of messages that may repeat one another."""
 
-from antibody.core.trace import Message, trace_key
+from collections.abc import Iterable
+
+from antibody.core.trace import Message, Role, trace_key
 
 
 def likeness(message: Message) -> str:
@@ -22,6 +24,14 @@ def continued(before: list[Message], after: list[Message]) -> list[Message]:
         return before  # The history already ends with the reply.
     known = {likeness(each) for each in before if each.role == "system"}
     return before + [each for each in after if each.role != "system" or likeness(each) not in known]
+
+
+def runs_backwards(opener: Role | None, closer: Role | None, times: Iterable[float | None]) -> bool:
+    """Whether messages are listed newest first. Clocks disagree, so the roles must say so too."""
+    if opener != "assistant" or closer not in ("user", "system"):
+        return False
+    known = [each or 0 for each in times]
+    return known[0] > known[-1] > 0 and known == sorted(known, reverse=True)
 
 
 def without_system(messages: list[Message]) -> list[Message]:

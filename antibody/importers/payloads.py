@@ -5,9 +5,12 @@ from typing import Any
 
 from antibody.core.trace import Message
 from antibody.importers.blocks import read_content
+from antibody.importers.chunks import read_stream
 from antibody.importers.columns import columns
+from antibody.importers.context import epoch_seconds, time_of
 from antibody.importers.fields import Fields, as_list, decoded, first, fold, objects
-from antibody.importers.history import continued
+from antibody.importers.history import continued, runs_backwards
+from antibody.importers.roles import known_role, role_word
 from antibody.importers.turns import RoleNames, has_turn_fields, is_turn, read_turn, read_turns
 
 LIST_KEYS = (
@@ -137,7 +140,12 @@ def _exchanges(values: list[Any]) -> list[Message] | None:
 def _read_list(values: list[Any], roles: RoleNames) -> list[Message] | None:
     if len(values) == 1 and isinstance(values[0], list) and not is_turn(values[0], roles):
         return _read_list(values[0], roles)  # LangChain logs a batch of one.
+    if (streamed := read_stream(values)) is not None:
+        return streamed
     if any(is_turn(each, roles) for each in values):
+        first_role, last_role = (known_role(role_word(fold(values[at])), roles) for at in (0, -1))
+        times = (epoch_seconds(time_of(fold(each))) for each in values)
+        values = values[::-1] if runs_backwards(first_role, last_role, times) else values
         return read_turns(_with_replies_opened(values), roles)
     return None
 
@@ -180,7 +188,7 @@ def _read_response_body(value: object, roles: RoleNames) -> list[Message] | None
         return _read_list(value, roles)
     fields = fold(value)
     if not fields:
-        return None
+        return read_stream(value)
     if "body" in fields and not has_turn_fields(fields):
         return _read_response_body(fields["body"], roles)
     return read_payload(value, roles)

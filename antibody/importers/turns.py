@@ -168,6 +168,8 @@ def read_turn(value: object, roles: RoleNames = None) -> list[Message]:
             content,
             *({"type": "file", "mediatype": each.get("contenttype")} for each in attached),
         ]
+    if images := as_list(fields.get("images")):  # Ollama's place for them.
+        content = [content, *["[image]"] * len(images)]
     messages = blocks.read_content(content, role)
     if not messages:
         _require_content_field(fields)

@@ -85,3 +85,27 @@ def test_a_truncated_attribute_keeps_its_whole_messages_and_warns(read):
 
 def test_a_preference_row_is_its_prompt_and_chosen_reply(said):
     assert said([{"prompt": "Q1", "chosen": "A1", "rejected": "B1"}]) == [exchange(1)]
+
+
+def test_messages_listed_newest_first_are_put_in_order(said):
+    turns = [
+        {**assistant("A1"), "created_at": 1700000002},
+        {**user("Q1"), "created_at": 1700000001},
+    ]
+    assert said(turns) == said([{"object": "list", "data": turns}]) == [exchange(1)]
+
+
+def test_a_slow_clock_does_not_turn_a_conversation_round(said):
+    turns = [
+        {**user("Q1"), "created_at": 1700000002},
+        {**assistant("A1"), "created_at": 1700000001},
+    ]
+    assert said(turns) == said([{"messages": turns}]) == [exchange(1)]
+
+
+def test_base64_in_a_result_is_left_out_and_other_data_is_kept(said):
+    result = {"shot": {"data": "iVBORw0K" * 40}, "raw": {"data": "00ff" * 80}}
+    expected = json.dumps(result | {"shot": {"data": "[file]"}}, separators=(",", ":"))
+    for content in (result, json.dumps(result, separators=(",", ":"))):
+        turns = [{**user("Q1"), "images": ["iVBORw0K"]}, {"role": "tool", "content": content}]
+        assert said([{"messages": turns}]) == [["user: Q1\n[image]", f"tool: {expected}"]]

@@ -18,6 +18,7 @@ from antibody.importers.context import (
 from antibody.importers.fields import Fields, ShapeError, as_name, decoded, first, fold
 from antibody.importers.formats import flat
 from antibody.importers.groups import Group, Groups, pack, unpack
+from antibody.importers.history import runs_backwards
 from antibody.importers.mapping import FieldMap
 from antibody.importers.payloads import LIST_KEYS
 from antibody.importers.spreadsheet_times import ranks
@@ -118,7 +119,9 @@ def _read_group(limits: Limits, group: Group) -> Iterator[Found]:
         # A file of responses, each to a request that is not in it.
         yield from (_conversation([_Row(*row)], at) for at, row in group)
     else:
-        yield _conversation(rows, place)
+        opener, closer = (rows[at].messages[0][0] for at in (0, -1))
+        is_reversed = runs_backwards(opener, closer, (row.order[1] for row in rows))
+        yield _conversation(rows[::-1] if is_reversed else rows, place)
         if key := next(filter(partial(_tells_apart, rows), rows[0].ids), None):
             message = (
                 f"these rows were read as one conversation. If '{key}' tells conversations apart, "
