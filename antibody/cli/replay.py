@@ -49,9 +49,11 @@ def command(
     )
     spending = Spending(max_usd=max_cost, announce=output.note)
     files = {"junit": junit, "sarif": sarif, "markdown": markdown}
-    with reporting.errors_published(files, no_quotes=no_quotes):
-        with output.progress("Replaying") as progress:
-            report = replay(options.open_workspace(workspace), request, spending, progress)
+    with (
+        reporting.errors_published(files, no_quotes=no_quotes),
+        output.progress("Replaying") as progress,
+    ):
+        report = replay(options.open_workspace(workspace), request, spending, progress)
     reporting.finish(report, files, _next_step, no_quotes=no_quotes, as_json=as_json)
 
 

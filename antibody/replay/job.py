@@ -106,7 +106,7 @@ def _run_all(
             said = new_messages(agent.run(path.stem, opening), opening)
         except AntibodyError as error:
             return _Run(path, f"{from_os(path.stem)}#{attempt}", failure=str(error))
-        trace = new_trace([*opening, *said], from_os(str(path)))
+        trace = new_trace([*opening, *said], from_os(path.as_posix()))
         return _Run(path, trace.id, Subject(trace, len(opening) + 1, assistant_only=True))
 
     runs: list[_Run] = []
