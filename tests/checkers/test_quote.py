@@ -31,6 +31,13 @@ def test_each_way_of_attributing_a_quotation(project):
         f"{OTHER} is about bees. {CITE} is about boats. A carrier “{{}}.” Id. at 17.",
         f"{CITE} explains:\n\n> {{}}\n\nThat settles it.",
         f"> “{{}}”\n> — *{CITE}*",
+        f"A carrier “{{}}.”[^a] Bees differ.[^b]\n\n[^a]: {CITE}.\n[^b]: {OTHER}.",
+        f"A carrier “{{}}.”²\n\n¹ {OTHER}.\n² {CITE}.",
+        f"A carrier “{{}}” [1].\n\nSources\n\n[1] {CITE}.",
+        f'{CITE} said that a carrier " {{}} ".',
+        f'{CITE} said that a carrier "{{}}.',
+        f"{CITE} said that a carrier &quot;{{}}.&quot;",
+        f"{CITE} explains:\n\n<blockquote>{{}}</blockquote>",
         f"Under {CITE}, a carrier '{{}}'. {OTHER.partition(',')[0]} is different.",
     ]
     expected = {
@@ -58,6 +65,57 @@ def test_what_is_blocked_held_and_let_through(project):
         f"A carrier “owes its passenger a **safe** crossing.” {CITE}.": APPROVE,
         f"This is the “ferry rule” of {CITE}.": APPROVE,
         "My client shouted “get off my boat right now” and left.": APPROVE,
+    }
+    assert decisions(project, expected) == expected
+
+
+def test_a_quotation_whose_source_is_implied_is_checked(project):
+    add_cases(project)
+    forms = [
+        f"### {CITE}\n\n> {{}}",
+        f"### {CITE}\n\n- **Key quote:** “{{}}”",
+        f"1. {CITE}\n   - “{{}}”",
+        f"{CITE} is on point. “{{}}.”",
+        f"{CITE} is on point. The Supreme Court declared that a carrier “{{}}.”",
+        f"In {CITE}, the officer testified that a carrier “{{}}.”",
+    ]
+    invented = "must refund each fare within the hour"
+    expected = {
+        form.format(words): end
+        for form in forms
+        for words, end in ((TRUE, APPROVE), (invented, HOLD))
+    }
+    expected[f"The Supreme Court has said that a carrier “{invented}.”"] = HOLD
+    expected[f"{CITE} is on point. The Court said it is “an absolute maritime shield.”"] = HOLD
+    expected[f"It is “an absolute maritime shield” for us. {CITE}."] = HOLD
+    expected[f"The “last clear maritime chance” doctrine applies. {CITE}."] = APPROVE
+    expected[f"### {CITE}\n\nOn point.\n\n### Our draft\n\n> {invented}"] = APPROVE
+    assert decisions(project, expected) == expected
+
+
+def test_what_a_client_said_is_not_taken_for_a_quotation_of_the_case_beside_it(project):
+    add_cases(project)
+    said = "get off my boat right now please"
+    expected = {
+        f"Our client Gideon told them, “{said},” which suffices under {CITE}.": APPROVE,
+        f"Under {CITE}, the officer's statement that they must “{said}” is not enough.": APPROVE,
+        f"The complaint alleges that he said “{said}.” See {CITE}.": APPROVE,
+        f"Gideon said “{said}.” {CITE}, applies.": HOLD,
+        f"The officer said “{said}.” {CITE}.": BLOCK,
+        f"Our client said that a carrier “{FALSE},” as under {CITE}.": HOLD,
+        f"The plaintiff said so, but {CITE} held that one must “{said}.”": BLOCK,
+    }
+    assert decisions(project, expected) == expected
+
+
+def test_inner_quotation_marks_may_be_left_out_if_the_citation_says_so(project):
+    add_cases(project, {**HARLOW, "text": "A carrier must “keep a proper lookout” at all times."})
+    words, owned = "must keep a {} lookout at all times", "(internal quotation marks omitted)"
+    expected = {
+        f"It “{words.format('proper')}.” {CITE} {owned}.": APPROVE,
+        f"It “{words.format('proper')}.” {CITE} (cleaned up).": APPROVE,
+        f"It “{words.format('proper')}.” {CITE}.": HOLD,
+        f"It “{words.format('sharp')}.” {CITE} {owned}.": BLOCK,
     }
     assert decisions(project, expected) == expected
 

@@ -30,6 +30,10 @@ _UNMISTAKABLE = 0.7  # The share of words in common that chance does not give.
 _MARKDOWN = re.compile(
     r"^ {0,3}> ?|(?<![\w*])([*_]{1,3})(?=[^\s*\d])([^*_\n]+)\1(?!\w)", re.MULTILINE
 )
+_MARKS_OMITTED = re.compile(
+    r"[\"”’']*+[^\"“”\n]{0,250}\((?:cleaned up|[a-z, ]{0,40}quot\w+ (?:[a-z,]+ ){0,5}omitted)"
+)
+_INNER_MARK = re.compile(r"[\"“”]|(?<!\w)['‘’]|['‘’](?!\w)")
 _BRACKETED = re.compile(r"(?<!\w)\w*+(?:\[[^\[\]]*+\]\w*+)++")
 
 
@@ -63,7 +67,8 @@ class Auditor:
             words = word_count(Tokens(quote))
             if words < FEWEST_WORDS or self._shelf.named(quote):
                 continue  # A term, or a document's title.
-            if source is None or (not source.firm and words <= _PHRASE_WORDS):
+            is_phrase = words <= (FEWEST_WORDS if source and source.said else _PHRASE_WORDS)
+            if source is None or (is_phrase and not source.firm):
                 yield self._unattributed(
                     start, end, quote, mentions if words > _PHRASE_WORDS else []
                 )
@@ -73,6 +78,8 @@ class Auditor:
     def _audit(self, prose: str, start: int, end: int, quote: str, source: Attribution) -> Audit:
         mention = source.mention
         result = self._check(quote, self._likeliest(quote, mention))
+        if result and result.nearest and _MARKS_OMITTED.match(prose, end):
+            result = self._with_inner_marks(quote, result)
         if not (result and result.receipt):
             elsewhere = [key for each in source.others for key in each.documents]
             other = self._check(quote, list(dict.fromkeys(elsewhere))[:_MOST_DOCUMENTS])
@@ -119,6 +126,12 @@ class Auditor:
 
     def _check(self, quote: str, identifiers: Sequence[str]) -> QuoteResult | None:
         return self._shelf.check(quote, identifiers) if identifiers else None
+
+    def _with_inner_marks(self, quote: str, result: QuoteResult) -> QuoteResult:
+        """The result for the document's own words, if only its quotation marks were left out."""
+        written = _written(result)
+        same = _INNER_MARK.sub("", written).split() == _INNER_MARK.sub("", quote).split()
+        return self._shelf.check(written, [result.source]) if same else result
 
     def _is_bracketed(self, quote: str, identifier: str) -> bool:
         """Whether all is right but for changes that brackets own up to, and none negates."""
@@ -192,5 +205,9 @@ def _keeps_negation(prose: str, start: int, end: int, result: QuoteResult) -> bo
 def _fix(result: QuoteResult) -> str:
     if not (result.nearest and _is_close(result)):
         return "Remove the quotation, or name the document that it is from."
-    written = "".join(piece.text for piece in result.nearest.marked if piece.mark != "quoted")
-    return f"The document reads: “{one_line(written, 600)}”"
+    return f"The document reads: “{one_line(_written(result), 600)}”"
+
+
+def _written(result: QuoteResult) -> str:
+    pieces = result.nearest.marked if result.nearest else []
+    return "".join(piece.text for piece in pieces if piece.mark != "quoted")

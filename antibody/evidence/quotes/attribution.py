@@ -5,6 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from antibody.evidence.quotes.footnotes import Footnotes
+from antibody.evidence.quotes.speakers import SAME_SPEAKER, SPEECH, SUPREME_COURT, is_someone_elses
+
 REACH = 1500  # Characters on either side of a quotation in which its source is looked for.
 
 _MARKS = r"[\"“”‘’'«»*_]"
@@ -14,20 +17,15 @@ _ONLY_PUNCTUATION = re.compile(
 _OPENS_PARENTHETICAL = re.compile(r"[*_]*(?:[\s,]|at|[\d–-]|n\.|\([^()]{0,80}\))*+\([^()]{0,200}")
 _ENDS_CITATION = re.compile(r"[*_]*[ \t]*(?:[.,;()\]\n]|\Z)")
 _SENTENCE_END = re.compile(
-    r"(?:(?<=[a-z]{3})|(?<=[\d)#”\"]))[.?!][\"”’)]*\d{0,2}\s+(?![a-z\d])|;\s|\n\s*(?:[-*•]|\d+\.)\s"
+    r"(?:(?<=[a-z]{3})|(?<= (?:it|us|so|be|do|is|me|up))|(?<=[\d)#”\"]))"
+    r"[.?!][\"”’)]*\d{0,2}\s+(?![a-z\d])|;\s|\n\s*(?:[-*•]|\d+\.)\s"
 )
 _PARAGRAPH_END = re.compile(r"(?<![:\s])[ \t\r]*\n[ \t\r]*\n")
-_SPEECH = re.compile(
-    r"\b(?:sa(?:id|ys)|stat(?:e[sd]|ing)|wr(?:ote|ites|iting)|h(?:eld|olds|olding)|read[s]?"
-    r"|provid(?:e[sd]|ing)|explain\w*|not(?:e[sd]|ing)|observ\w+|conclud\w+|declar\w+|reason\w+"
-    r"|emphasi[sz]\w+|rul(?:ed|ing)|add(?:s|ed|ing)|puts? it|words|quot\w+|according|per|under"
-    r"|requires|specifies|promises|guarantees|clear)\b|:",
-    re.IGNORECASE,
-)
-_SAME_SPEAKER = re.compile(
-    r"\b(?:(?:[Tt]he|[Tt]hat|[Tt]his) (?:Court|court|opinion|majority|dissent|case|document|policy)"
-    r"|Justice|Judge|It)\b"
-)
+_GOES_ON = re.compile(r"[*_]*,? (?!(?:quot|cit)ing|cert|aff|rev|overr|abrog|at |and |n\.)[a-z]")
+_APPLIES_SOURCE = re.compile(r"\b[Uu]nder [*_]*\Z")
+_NAMES_A_TERM = re.compile(r"[\"”’'] (?:doctrine|test|rule|standard|exception|theory|requirement)")
+_OWN_LINE = re.compile(r"(?:.*:)?[\W\d_]*", re.DOTALL)
+_HEADING = re.compile(r"^ {0,3}#{1,6} ", re.MULTILINE)
 
 
 class Mention(NamedTuple):
@@ -43,6 +41,16 @@ class Attribution(NamedTuple):
     mention: Mention
     firm: bool  # Otherwise the words may be someone else's, and a person should look.
     others: tuple[Mention, ...]  # Named in the same sentence.
+    said: bool = False  # Even a short phrase is offered as the source's words.
+
+
+class _Place(NamedTuple):
+    """A quotation, between the opening and the closing of its sentence."""
+
+    opening: int
+    start: int
+    end: int
+    closing: int
 
 
 def attribute(
@@ -54,16 +62,30 @@ def attribute(
     # With names masked, the full stops in "v." and "U. S." cannot pass for a sentence's end.
     bare = _masked(bare, [(each.start, each.end) for each in mentions])
     starts = [each.start for each in mentions]
+    footnotes = Footnotes(prose)
     for start, end in quotations:
         first, split, last = (bisect_left(starts, at) for at in (start - REACH, start, end + REACH))
-        yield _attribution(bare, start, end, mentions[first:split][::-1], mentions[split:last])
+        noted = None
+        if note := footnotes.after(end):
+            sources = mentions[bisect_left(starts, note[0]) : bisect_left(starts, note[1])]
+            if sources:
+                firm = note[2] and sources[0].start <= note[0]
+                noted = Attribution(sources[0], firm, tuple(sources))
+        earlier, later = mentions[first:split][::-1], mentions[split:last]
+        place = _in_sentence(bare, start, end)
+        yield (
+            _named(bare, place, earlier, later)
+            or noted
+            or _implied(prose, bare, place, earlier, later)
+        )
 
 
-def _attribution(
-    bare: str, start: int, end: int, earlier: Sequence[Mention], later: Sequence[Mention]
+def _named(
+    bare: str, place: _Place, earlier: Sequence[Mention], later: Sequence[Mention]
 ) -> Attribution | None:
-    opening, closing = _sentence(bare, start, end)
-    speaks = bool(_SPEECH.search(bare, opening, closing))
+    """The source is in the quotation's sentence, or cited straight after it."""
+    opening, start, end, closing = place
+    speaks = bool(SPEECH.search(bare, opening, closing))
     before = [
         each for each in earlier if each.start >= opening and (speaks or not each.needs_speech)
     ]
@@ -72,6 +94,7 @@ def _attribution(
     cited = next((each for each in earlier if each.is_citation), None)
     if cited and _OPENS_PARENTHETICAL.fullmatch(bare, cited.end, start):
         return Attribution(cited, True, others)
+    foreign = is_someone_elses(bare[opening:start])
     # A citation stands straight after the quotation, or after the sentence that holds it.
     for edge in (end, closing):
         following = next((each for each in later if each.start >= edge), None)
@@ -81,16 +104,45 @@ def _attribution(
         if following.is_citation or _ENDS_CITATION.match(bare, following.end):
             # "See" offers support, and need not be where the words are from.
             if gap["signal"] and before and speaks:
-                return Attribution(before[0], True, (*others, following))
-            return Attribution(following, edge == end or speaks, others)
-    if others:
-        return Attribution(others[0], speaks, others)
-    if earlier and speaks and _SAME_SPEAKER.search(bare, opening, closing):
-        return Attribution(earlier[0], False, tuple(earlier))
+                return Attribution(before[0], not foreign, (*others, following))
+            # So does a citation that is the subject of the next sentence.
+            loose = bool(gap["signal"]) or bool(
+                following.start >= closing and _GOES_ON.match(bare, following.end)
+            )
+            if foreign and loose:
+                break
+            firm = (edge == end or (speaks and not foreign)) and (bool(gap["signal"]) or not loose)
+            said = not (foreign or loose or _NAMES_A_TERM.match(bare, end))
+            return Attribution(following, firm, others, said)
+    if foreign:
+        # "In Terry, the officer said" tells that case's facts. "Under Terry" brings in our own.
+        told = [each for each in before if not _APPLIES_SOURCE.search(bare, opening, each.start)]
+        return Attribution(told[0], False, others) if told else None
+    return Attribution(others[0], speaks, others) if others else None
+
+
+def _implied(
+    prose: str, bare: str, place: _Place, earlier: Sequence[Mention], later: Sequence[Mention]
+) -> Attribution | None:
+    """The words are a court's, or stand by themselves, so they go with the last source named."""
+    opening, start, end, closing = place
+    if is_someone_elses(bare[opening:start]):
+        return None
+    speaks = bool(SPEECH.search(bare, opening, closing))
+    if earlier and speaks and SAME_SPEAKER.search(bare, opening, closing):
+        return Attribution(earlier[0], False, tuple(earlier), said=True)
+    if speaks and (court := SUPREME_COURT.search(bare, opening, closing)):
+        return Attribution(Mention(*court.span(), ()), False, tuple(later), said=True)
+    sources = [each for each in earlier if not each.needs_speech]
+    alone = _OWN_LINE.fullmatch(bare, opening, start) and not any(
+        map(str.isalpha, bare[end:closing].partition("\n")[0])
+    )
+    if sources and alone and not _HEADING.search(prose, sources[0].end, start):
+        return Attribution(sources[0], False, (*sources, *later))
     return None
 
 
-def _sentence(bare: str, start: int, end: int) -> tuple[int, int]:
+def _in_sentence(bare: str, start: int, end: int) -> _Place:
     floor, ceiling = max(0, start - REACH), min(len(bare), end + REACH)
     opening, closing = floor, ceiling
     for pattern in (_SENTENCE_END, _PARAGRAPH_END):
@@ -100,7 +152,7 @@ def _sentence(bare: str, start: int, end: int) -> tuple[int, int]:
             elif match.start() >= end - 1:
                 closing = min(closing, match.end())
                 break
-    return opening, closing
+    return _Place(opening, start, end, closing)
 
 
 def _masked(text: str, spans: Sequence[tuple[int, int]]) -> str:

@@ -1,7 +1,7 @@
 """The real passage that a rejected quote comes closest to, and how the two differ."""
 
 from collections import Counter, defaultdict
-from difflib import SequenceMatcher
+from difflib import Match, SequenceMatcher
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -120,7 +120,8 @@ def _reading(tokens: Tokens, position: int, count: int, wanted: set[str]) -> lis
 def _align(quoted: list[_Word], written: list[_Word]) -> Comparison | None:
     matcher = SequenceMatcher(None, _keys(quoted), _keys(written), autojunk=False)
     blocks = [block for block in matcher.get_matching_blocks() if block.size]
-    solid = [block for block in blocks if block.size > 1] or blocks
+    runs = [block for block in blocks if block.size > 1]
+    solid = [each for each in blocks if each.size > 1 or _adjoins(each, runs)] or blocks
     if not solid:
         return None
     # Keep as much of the document around the shared words as the quote has around them.
@@ -143,6 +144,15 @@ def _align(quoted: list[_Word], written: list[_Word]) -> Comparison | None:
     likeness = shared / max(1, sum(is_word(word.key) for word in quoted))
     pieces = [piece for piece in marked if piece.text]
     return Comparison(written[0].start, written[-1].end, likeness, differences, pieces)
+
+
+def _adjoins(word: Match, runs: list[Match]) -> bool:
+    """Whether a lone shared word is parted from a run only by a mark that the quote left out."""
+    return any(
+        (word.a + 1 == run.a and run.b - word.b <= 3)
+        or (run.a + run.size == word.a and word.b - run.b - run.size <= 2)
+        for run in runs
+    )
 
 
 def _keys(words: list[_Word]) -> list[str]:
