@@ -50,11 +50,20 @@ def rule_on_name(mention: Mention, authorities: Authorities) -> Ruling:
         if each.holding or each.misstatements
     ]
     entry_meant = described[0] if len(described) == 1 else None
-    if mention.is_short and not entry_meant:
-        common = all(word.common for word in parties(name)[0].words)
-        if common or not (mention.italic or is_distinctive(name, authorities)):
+    if not entry_meant:
+        vague = mention.is_short and not (mention.italic or is_distinctive(name, authorities))
+        if vague or _is_commonplace(name):
             return Ruling("doubtful", f"{several}. Cite it in full.", name=name)
     return Ruling("found", f"{several}.", entry_meant, name=name, note=f"{several}.")
+
+
+def _is_commonplace(name: str) -> bool:
+    """As "Smith" and "United States v. Johnson" are. Most cases of such a name are on no list."""
+    sides = parties(name)
+    private = [side for side in sides if not side.government]
+    if len(sides) > 1 and (len(private) != 1 or len(private[0].words) > 1):
+        return False
+    return all(word.common for word in (private or sides)[0].words)
 
 
 def _namesakes(mention: Mention, authorities: Authorities) -> list[Named]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from antibody.evidence.citations.mentions import Reading
 from antibody.evidence.citations.name_bounds import name_ends, name_starts
 from antibody.evidence.citations.plain import Plain
+from antibody.evidence.citations.vocabulary import GIVEN_NAMES, PROSE
 
 _VERSUS = re.compile(
     r"(?<=[^\s(]) ((?:v|vs|Vs|VS|V)\.|(?:vs?|[Vv]ersus|VS?|Vs)(?= )) ?(?=[\w\"(\[])"
@@ -41,12 +42,21 @@ def find_captions(plain: Plain, cite_starts: Container[int]) -> Iterator[Caption
             for end in ends
         ]
         if readings:
-            yield Caption(readings, cite_start, mark[1] != "v.", may_be_initial)
+            sure = mark[1] == "v." or (mark[1] == "V." and _is_title(plain, readings[0]))
+            yield Caption(readings, cite_start, not sure, may_be_initial)
     for mark in _ONE_PARTY.finditer(text):
         ends, cite_start = name_ends(plain, mark.end(), cite_starts)
         if ends and not _VERSUS.match(text, max(ends)):
             readings = [Reading(mark.start(), end, text[mark.start() : end]) for end in ends]
             yield Caption(readings, cite_start, tentative=not mark["usual"])
+
+
+def _is_title(plain: Plain, reading: Reading) -> bool:
+    """A heading in capitals has "V." too. After a middle initial, there is only a surname."""
+    first, _, second = reading.name.lower().partition(" v. ")
+    is_person = " " not in second or first in GIVEN_NAMES
+    is_numeral = not PROSE.isdisjoint([*first.split()[-1:], *second.split()])
+    return not (is_person or is_numeral) and plain.is_heading(reading.start, reading.end)
 
 
 def _lowercase_start(text: str, end: int) -> list[int]:

@@ -18,8 +18,24 @@ _HISTORY_BEFORE_CITE = re.compile(
     r"\b(?:cert\.?|certiorari|aff ?'[dg]|rev'[dg]|affirmed|reversed|vacated|overruled|abrogated"
     r"|reh'g|modified|appeal dis\w+|review (?:granted|denied))\b[a-z .,']{0,40}$"
 )
-_CUE_BEFORE = re.compile(r"\b(?:[Ii]n|[Ss]ee|also|[Uu]nder|Cf\.|citing|case of) $")
-_CUE_AFTER = re.compile(r",? (?:held|ruled|the [Cc]ourt)\b")
+_CUE_BEFORE = re.compile(r"\b(?:[Ii]n|[Ss]ee|also|[Uu]nder|Cf\.|citing|case(?: of| is|,)) $")
+_CUE_AFTER = re.compile(
+    r"[,:]? (?:(?:where|in which) )?(?:held|holds|ruled|established|overruled|the [Cc]ourt)\b"
+)
+# Only a party is called so: "State vs. Okafor", "Okafor vs. Brightline, Inc."
+_LITIGANTS = re.compile(
+    r"^(?:State|People|Commonwealth) v\. (?!Federal|Local|National)\w+$"
+    r"|\w,? (?:Inc|Corp|Co|Ltd)\b(?<![SC] Corp)(?!-)"
+)
+_CIRCUITS = {"First": "1st", "Second": "2d", "Third": "3d"} | {
+    name: f"{number}th"
+    for number, name in enumerate(
+        ("Fourth", "Fifth", "Sixth", "Seventh", "Eighth", "Ninth", "Tenth", "Eleventh"), 4
+    )
+}
+_CIRCUIT = rf"({'|'.join(_CIRCUITS)}) Circuit"
+_CIRCUIT_BEFORE = re.compile(rf"{_CIRCUIT}(?:'s (?:decision|opinion|holding)| held| ruled) in $")
+_CIRCUIT_AFTER = re.compile(rf", the {_CIRCUIT} (?:held|ruled)\b")
 _GAP_AFTER_NAME = re.compile(r"(?:, supra)?(?:,\"? ?| \(| )$")
 
 
@@ -48,7 +64,16 @@ def _named(plain: Plain, caption: Caption, cites: Cites) -> Mention:
     if not mention.year and (year := _YEAR_BEFORE.search(before)):
         mention.year = int(year[1])
     mention.history |= bool(_ORDER_BEFORE_NAME.search(before))
-    cued = _CUE_BEFORE.search(before) or _CUE_AFTER.match(text, mention.end)
+    circuit = _CIRCUIT_BEFORE.search(before) or (
+        before.endswith("In ") and _CIRCUIT_AFTER.match(text, mention.end)
+    )
+    if circuit and not (mention.cites or mention.court):
+        mention.court = f"{_CIRCUITS[circuit[1]]} Cir."
+    cued = (
+        _CUE_BEFORE.search(before)
+        or _CUE_AFTER.match(text, mention.end)
+        or any(map(_LITIGANTS.search, mention.names))
+    )
     stated = mention.cites or mention.year or mention.docket or mention.italic
     mention.tentative = caption.tentative and not (stated or (cued and not caption.may_be_initial))
     return mention

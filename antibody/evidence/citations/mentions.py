@@ -37,6 +37,7 @@ class Mention:
     tentative: bool = False  # It counts only if a list, or the text, knows the name.
     italic: bool = False
     cued: bool = False  # The words around a short name treat it as a decision.
+    hinted: bool = False  # They may do so.
 
     @property
     def names(self) -> list[str]:

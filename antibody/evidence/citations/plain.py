@@ -63,6 +63,13 @@ class Plain:
         )
         return self.is_italic(start, end) and not longer
 
+    def is_heading(self, start: int, end: int) -> bool:
+        """Whether these words have a line to themselves, but for markup and a number."""
+        start, end = self.span(start, end)
+        before = self.original[max(0, start - 20) : start].rpartition("\n")[2]
+        after = self.original[end : end + 20].partition("\n")[0]
+        return not any(map(str.isalpha, before + after))
+
     def is_italic(self, start: int, end: int) -> bool:
         before = bisect_right(self._italics, (start, self._length))
         return before > 0 and self._italics[before - 1][1] >= end

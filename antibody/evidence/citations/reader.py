@@ -19,6 +19,10 @@ from antibody.evidence.citations.short_forms import ids, short_names
 _SUBJECT_LINE = re.compile(
     r"(?:^|\n)\W{0,6}(?:re|matter)\W{0,3}:(?:.{0,80}[:(–—-])?\W{0,4}$", re.IGNORECASE
 )
+_ABOUT_AUTHORITY = re.compile(
+    r"\b(?:precedent|authorit\w+|holding|case (?:law|brief)|(?:leading|controlling) case)\b",
+    re.IGNORECASE,
+)
 _HEADER = 600  # Characters in which a memo's "Re:" line may stand.
 _NAME_AFTER_CITE = re.compile(r" ?[(:—-] ?")
 _NAME_TO_CITE = 400  # The most characters between a name and a cite that stands apart from it.
@@ -103,7 +107,7 @@ class Reader:
             if referred.repeats or not mention.year or mention.is_short:
                 return referred
         if mention.is_short and not mention.cued:
-            return None
+            return self._suspected(mention) if mention.hinted else None
         ruling = self._look_up(mention)
         is_unknown = ruling.status == "not_in_corpus" or (mention.is_short and not ruling.authority)
         if is_unknown and mention.tentative:
@@ -112,6 +116,14 @@ class Reader:
             note = f"{ruling.name} was taken to be the memo's own matter, and was not checked."
             ruling = Ruling("own_matter", note, name=ruling.name, note=note)
         return Ruled(mention, ruling)
+
+    def _suspected(self, mention: Mention) -> Ruled | None:
+        """It may be a client's name, so a person should look."""
+        ruling = self._look_up(mention)
+        if ruling.status != "fabricated":
+            return None
+        reason = f"{ruling.name} may mean a fabricated case. {ruling.reason}"
+        return Ruled(mention, Ruling("doubtful", reason, name=ruling.name))
 
     def _look_up(self, mention: Mention) -> Ruling:
         """A memo may say "Terry" fifty times, and a common name has many candidates."""
@@ -124,12 +136,11 @@ class Reader:
     def _is_subject(self, mention: Mention) -> bool:
         """A memo's "Re:" line names the client's own matter, which is not offered as authority."""
         start, _ = self._plain.span(mention.start, mention.end)
-        undecided = mention.docket or not (mention.year or mention.garbled)
-        return (
-            undecided
-            and start < _HEADER
-            and bool(_SUBJECT_LINE.search(self._plain.original[:start]))
-        )
+        pending = mention.docket and "Cir" not in mention.court
+        if start >= _HEADER or (not pending and (mention.year or mention.garbled)):
+            return False
+        line = _SUBJECT_LINE.search(self._plain.original[:start])
+        return bool(line and not _ABOUT_AUTHORITY.search(line[0]))
 
 
 def span_of(ruled: Ruled) -> tuple[int, int]:

@@ -14,12 +14,14 @@ from antibody.evidence.citations.vocabulary import LEADS, PROSE, bare, is_abbrev
 class _Cue(IntEnum):
     NONE = 0
     WEAK = 1  # "Gideon requires": a case if the text cites one of that name.
-    LIKELY = 2  # "the Gideon decision": also if a list has one.
-    CERTAIN = 3  # "Gideon held that": a case, even if nobody has heard of it.
+    HINTED = 2  # "the Varghese case": also worth a look if a fabricated case has that name.
+    LIKELY = 3  # "the Gideon decision": also if a list has one.
+    CERTAIN = 4  # "Gideon held that": a case, even if nobody has heard of it.
 
 
 _ADVERB = r"(?: \w+ly| also| itself| thus| then| further| does not| did not)?"
 _DECIDED = r"(?:held|ruled|found|concluded|decided|recognized|reasoned|explained|established)\b"
+_BENCH = r"\b(?:[Cc]ourt|Circuit|Appeals|panel)"
 _THINGS_HELD = "job|post|position|office|title|role|belief|view|opinion|ticket|account|stock"
 _SIGNALS = (
     r"in|under|see(?: also|, e\.g\.,)?|cf\.|accord|citing|quoting|per|following|applying"
@@ -43,6 +45,13 @@ _CUES = [
         ),
         (r"\b[Tt]he ", rf" court{_ADVERB} {_DECIDED}", _Cue.CERTAIN),
         (
+            rf"{_BENCH} (?:held|concluded|recognized|reasoned|explained|noted|observed) in ",
+            r"[,.;]| that\b",
+            _Cue.CERTAIN,
+        ),
+        (rf"{_BENCH}'s (?:decision|opinion|holding) in ", r"(?!'s)", _Cue.CERTAIN),
+        ("", r" \((?:\d\d?[a-z]{1,2}|D\.C\.|Fed\.) Cir\. \d{4}\)", _Cue.CERTAIN),
+        (
             r"\b[Tt]he ",
             r" (?:[Cc]ourt|decision|ruling|majority|plurality|dissent|holding)\b",
             _Cue.LIKELY,
@@ -54,8 +63,19 @@ _CUES = [
             rf"|{_ADVERB} (?:controls|governs|overruled|establishe[sd] (?:that|a|the))\b",
             _Cue.LIKELY,
         ),
+        (r"\b[Tt]he ", r" (?:opinion|case|rule|test|standard|framework|doctrine)\b", _Cue.HINTED),
+        (
+            r"\b(?i:citing|quoting|applying|rel[iy]\w* on|(?:held|decision|holding) in) ",
+            r"(?!'s)",
+            _Cue.HINTED,
+        ),
+        (
+            "",
+            rf"{_ADVERB} (?:supports|teaches|confirms|extends|is (?:directly )?"
+            r"(?:on point|instructive|controlling|binding|in accord|dispositive))\b|,? at \d+[.;)]",
+            _Cue.HINTED,
+        ),
         (rf"\b(?i:{_SIGNALS}) ", "", _Cue.WEAK),
-        (r"\b[Tt]he ", r" (?:opinion|case|rule|test|standard|framework|doctrine)\b", _Cue.WEAK),
         (
             "",
             rf"{_ADVERB} (?:{_DECIDED}|holds?|teaches|require[sd]?|applie[sd]|said|says|state[sd]"
@@ -84,6 +104,8 @@ def short_names(plain: Plain, taken: set[int]) -> Iterator[Mention]:
     for start, end in _capitalised_runs(plain, taken):
         name, italic = text[start:end], plain.is_italic_by_itself(start, end)
         cue = _cue(text, start, end)
+        if cue < _Cue.HINTED and not italic and _is_marked_heading(plain, start, end):
+            cue = _Cue.HINTED
         if italic:
             cue = _Cue.CERTAIN if cue else _Cue.LIKELY
         elif not people.isdisjoint(name.split()) and not text.endswith(("In ", "in "), 0, start):
@@ -96,6 +118,7 @@ def short_names(plain: Plain, taken: set[int]) -> Iterator[Mention]:
             cue = _Cue.WEAK
         mention = Mention(start, end, "short_name", [Reading(start, end, name)], italic=italic)
         mention.cued, mention.tentative = cue >= _Cue.LIKELY, cue < _Cue.CERTAIN
+        mention.hinted = cue == _Cue.HINTED
         if year := _YEAR.match(text, end):
             mention.year, mention.end = int(year[1]), year.end()
         _read_pin(text, mention, end + len(", supra") * text.startswith(", supra", end))
@@ -110,11 +133,17 @@ def ids(text: str) -> Iterator[Mention]:
 
 
 def _cue(text: str, start: int, end: int) -> _Cue:
-    lead = text[max(0, start - 24) : start]
+    lead = text[max(0, start - 32) : start]
     fitting = (
         cue for before, after, cue in _CUES if after.match(text, end) and before.search(lead)
     )
     return next(fitting, _Cue.NONE)
+
+
+def _is_marked_heading(plain: Plain, start: int, end: int) -> bool:
+    """A name alone on a line, without the #, may be a signature."""
+    at, _ = plain.span(start, end)
+    return "# " in plain.original[max(0, at - 8) : at] and plain.is_heading(start, end)
 
 
 def _read_pin(text: str, mention: Mention, position: int) -> None:

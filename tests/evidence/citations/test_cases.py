@@ -1,8 +1,13 @@
+from contextlib import closing
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from antibody.evidence.citations.cases import find_cases
+from antibody.evidence.citations.index import open_authorities
+from antibody.sources.lists import add_list
+from tests.support.legal import case as entry
 
 BROWN = "*Brown v. Board of Education*, 347 U.S. 483 (1954)"
 GIDEON = "*Gideon v. Wainwright*, 372 U.S. 335 (1963)"
@@ -68,6 +73,9 @@ NO_CASE = [
     "See 42 U.S.C. § 1983; 29 C.F.R. § 1630.2; 4 Harv. L. Rev. 193 (1890); 85 Fed. Reg. 1234.",
     "On 3 Mar. 2020 at 9 a.m. 12 people waited 2 or 3 days for John V. Smith in Part V. Nobody.",
     "## Employee vs. Independent Contractor\n\n*Note:* this is *very* important. *Id.* at 4.",
+    "The hearing was held in Denver. The court ruled in Okafor's favour. The Okafor case is ours.",
+    "Varghese said that she fell. We wrote to Varghese.\n\nVarghese",
+    "## Part V. Legal Analysis\n\n## LLC vs. S Corp\n\n## State vs. Federal\n\nMary V. Oka Reyes",
     "The District Court held that Congress held that power. In Ohio, the rule differs.",
 ]
 
@@ -82,6 +90,22 @@ HELD = [
     "*Okafor* held that the period tolls.",
     "Okafor held that the period tolls.",
     "In Okafor, the Sixth Circuit held otherwise.",
+    "As the Sixth Circuit held in Okafor, the period tolls.",
+    "The Sixth Circuit's decision in Okafor tolls the period.",
+    "Okafor (6th Cir. 2005) tolls the period.",
+    "## Okafor V. Brightline Freight\n\nThe period tolls.",
+    "The leading case is Okafor vs. Brightline Freight.",
+    "- **Okafor vs. Brightline**: the court tolled the period.",
+    "Okafor vs. Brightline, Inc. tolls the period.",
+    "State vs. Okafor tolls the period.",
+    "Re: Controlling precedent: Okafor v. Brightline",
+    "Re: Okafor v. Brightline, No. 04-5512 (6th Cir. Mar. 3, 2005)",
+    "The Seventh Circuit held in United States v. Dixon that it tolls.",
+    "In United States v. Dixon, the Seventh Circuit held that it tolls.",
+    "Varghese supports tolling.",
+    "We rely on Varghese for that.",
+    "The Varghese case tolls the period.",
+    "## Varghese\n\nThe stay tolls the period.",
     "See 410 F.3d 810.",
     "See Okafor, 410 F.3d at 812.",
     "See 2021-Ohio-77 and T.C. Memo. 2019-12.",
@@ -117,6 +141,7 @@ FABRICATED = [
     "Under *Varghese*, the stay tolls it.",
     "Varghese held that the stay tolls the period.",
     "See Varghese, 925 F.3d at 1342.",
+    "It tolls, as the Eleventh Circuit held in Varghese.",
     "See 925 F.3d 1339.",
     "Under Varghese, the stay tolls it.",
     "Peterson v. Iran Air agrees.",
@@ -242,6 +267,16 @@ def test_short_forms_resolve_to_their_case_and_point_at_the_original(authorities
         ("short_name", "Miranda", 1966),
         ("short_cite", "384 U.S. at 444", 1966),
     ]
+
+
+@pytest.mark.parametrize(("party", "action"), [("Johnson", "hold"), ("Quillfeather", None)])
+def test_a_common_name_of_several_listed_cases_needs_its_cite(project, party, action):
+    name = f"United States v. {party}"
+    rows = [entry(name, "901 U.S. 1", 1990), entry(name, "905 U.S. 1", 1995)]
+    add_list(project.workspace, project.write("real.jsonl", rows), "trusted")
+    with closing(open_authorities(project.workspace)) as listed:
+        assert [each.action for each in find_cases(f"See {name}.", listed)] == [action]
+        assert [each.action for each in find_cases(f"See {name} (1995).", listed)] == [None]
 
 
 def test_a_running_head_inside_a_name_is_skipped(authorities):
