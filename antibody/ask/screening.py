@@ -23,9 +23,16 @@ _COURT = re.compile(r"\b(?:\w+(?:st|nd|rd|th)|Federal|D\.C\.) Cir(?:cuit|\.)|\bS
 _WORD = re.compile(r"[^\W_]+")
 _SENTENCE_START = re.compile(r"(?:\A|[.?!:][\"”’)]*\s)[\s\"“‘(]*\Z")
 _SPEAKS = re.compile(
-    r"(?:['’]s\b| (?:h[eo]lds?|says|said|ruled|rules|establishe[sd]|decide[sd])\b)"
+    r"['’]s\b|,? (?:supra|at \d)| \(|(?: also| later| then| \w+ly)? "
+    r"(?:h[eo]lds?|says|said|found|teaches|taught"
+    r"|(?:rul|overrul|decid|agre|stat|recogniz|conclud|not|declar|requir|reiterat)e[sd]"
+    r"|(?:confirm|extend|support|explain|follow|(?:re)?affirm|reject|adopt|govern)(?:s|ed)"
+    r"|establishe[sd]|controls|upheld|stands for|is (?:on point|in accord|controlling))\b"
 )
-_PLAIN_WORDS = frozenset({"court", "i", "it", "this", "that", "he", "she", "they", "the", "a"})
+_PLAIN_WORDS = frozenset(
+    {"court", "i", "it", "this", "that", "he", "she", "they", "the", "a", "as", "both", "each"}
+    | {"nothing", "none", "neither", "evidence", "precedent", "law"}
+)
 
 
 class Support(NamedTuple):

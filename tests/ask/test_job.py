@@ -107,6 +107,7 @@ def test_no_surviving_claim_means_no_summary(project, server, claims):
     result = answer(project)
     assert (result["status"], result["summary"], result["claims"]) == ("withheld", None, [])
     assert result["cannot_answer"]
+    assert project.run("ask", QUESTION).code == 0
     assert "90 days" not in shown(result)
 
 
@@ -119,6 +120,8 @@ def test_no_surviving_claim_means_no_summary(project, server, claims):
         "Harlow v. Pemberton Ferries, 901 U.S. 51, agrees.",
         "Under Varghese, it is so.",
         "Varghese holds the same.",
+        "Varghese agrees.",
+        "It is so. Okafor later extended this.",
         "The court called it “an act of God”.",
         "It “owes its passenger a safe crossing”.",
         "Read https://example.org/other for more.",
