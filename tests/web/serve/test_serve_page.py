@@ -48,6 +48,16 @@ def test_cases_are_coloured_by_verdict_beside_the_score(project, service, serve,
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+def test_the_memos_own_matter_is_labelled_and_not_green(project, serve, page):
+    project.add_pattern({"type": "citation"})
+    page.goto(str(serve().base_url))
+
+    check(page, "Re: Okafor v. Brightline Freight\n\nThe hearing is on Monday.")
+
+    expect(page.locator(".draft mark.info")).to_have_text("Okafor v. Brightline Freight")
+    expect(page.locator(".badge.info")).to_contain_text("own matter, not checked")
+
+
 def test_fever_comes_and_goes_and_an_edit_voids_the_approval(guarded, service, serve, page):
     add_service(guarded)
     service.fault = "garbage"

@@ -13,6 +13,7 @@ const CASE_STATUS = {
   misstated: "Holding misstated",
   not_in_corpus: "On neither list",
   doubtful: "Doubtful",
+  own_matter: "The memo's own matter, not checked",
 };
 
 connect("gate", "Checking…", async () => {
@@ -52,7 +53,8 @@ function tile(attributes, title, value, caption) {
 function casesOf(result) {
   return result.checks.flatMap((check) => {
     const decides = result.findings.some((each) => each.pattern === check.pattern);
-    const toneOf = ({ decision }) => {
+    const toneOf = ({ decision, status }) => {
+      if (status === "own_matter") return "info";
       if (decision === "APPROVE") return "ok";
       if (!decides) return "info";
       return check.action === "hold" ? "warn" : DECISIONS[decision].tone;
@@ -82,6 +84,9 @@ function reasons(result) {
     authorities.map((name) =>
       h("article", { class: "card edged ok stack tight" },
         h("div", null, h("span", { class: "badge ok" }, CASE_STATUS.found)), h("p", null, name))),
+    passed.filter((each) => each.status === "own_matter").map((each) =>
+      h("article", { class: "card edged info stack tight" },
+        h("div", null, h("span", { class: "badge info" }, CASE_STATUS.own_matter)), h("p", null, each.text))),
     result.notes.map((note) => h("p", { class: "small muted" }, note)),
     result.findings.some((each) => each.pattern) &&
       h("p", { class: "small muted" }, "To rule on draft ", h("code", null, result.trace), ", run ", h("code", null, "antibody review"), "."),
