@@ -14,7 +14,7 @@ import msgspec
 from antibody.core.errors import AntibodyError
 from antibody.core.progress import Progress
 from antibody.evidence.citations.authority import Authority
-from antibody.workspace.files import TEMPORARY_SUFFIX
+from antibody.workspace.files import TEMPORARY_SUFFIX, replace_file
 
 _CITATIONS, _CLUSTERS = "citations", "opinion-clusters"
 _COLUMNS = {
@@ -43,7 +43,7 @@ def write_bulk_list(path: Path, target: Path, problems: list[str], progress: Pro
             file.flush()
             os.fsync(file.fileno())
         if count:
-            temporary.replace(target)
+            replace_file(temporary, target)
     finally:
         temporary.unlink(missing_ok=True)
     return count
