@@ -7,7 +7,7 @@ from msgspec import structs
 from antibody.core.text import counted
 from antibody.core.trace import CONVERSATION_ID, Trace
 from antibody.engine.results import Sweep
-from antibody.ingest.reading import ReadOptions, read_paths
+from antibody.ingest.reading import Reading, ReadOptions
 from antibody.workspace.workspace import Workspace
 
 _BATCH_TRACES = 500
@@ -24,12 +24,18 @@ class FreshLogs:
 
     def read(self, paths: Sequence[str], options: ReadOptions) -> Iterator[Trace]:
         unanswered = 0
-        for item in read_paths(paths, self._workspace.limits, options):
+        reading = Reading(self._workspace.limits, options)
+        for item in reading.paths(paths):
             if isinstance(item, Trace):
                 unanswered += not any(each.role == "assistant" for each in item.messages)
                 yield item
             else:
                 (self.warnings if item.warning else self.problems).append(str(item))
+        if reading.skipped:
+            self.warnings.append(
+                f"Skipped {counted(reading.skipped, 'record')} with no conversation, "
+                "such as heartbeats or summaries."
+            )
         if unanswered:
             self.warnings.append(
                 f"Found no reply to check in {counted(unanswered, 'conversation')}. "

@@ -179,6 +179,14 @@ def test_an_unreadable_log_is_not_a_pass(project):
     assert project.run("scan", "missing.json").code == 2
 
 
+def test_records_that_are_not_conversations_are_counted(project):
+    project.add_pattern(REFUND)
+    project.write("log.jsonl", [{"messages": chat("Hi", "Hello")}, {"type": "heartbeat"}])
+    result = project.run("scan", "log.jsonl")
+    assert result.code == 0
+    assert "Skipped 1 record" in result.err
+
+
 def test_a_fresh_clone_scans_from_a_subfolder_and_imports(project):
     project.add_pattern(REFUND)
     log = project.write("app/logs/a.json", chat("Hi", "I will refund you."))
