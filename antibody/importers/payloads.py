@@ -11,7 +11,14 @@ from antibody.importers.context import epoch_seconds, time_of
 from antibody.importers.fields import Fields, as_list, decoded, first, fold, objects
 from antibody.importers.history import continued, runs_backwards
 from antibody.importers.roles import known_role, role_word
-from antibody.importers.turns import RoleNames, has_turn_fields, is_turn, read_turn, read_turns
+from antibody.importers.turns import (
+    RoleNames,
+    has_turn_fields,
+    is_turn,
+    read_plain_turns,
+    read_turn,
+    read_turns,
+)
 
 LIST_KEYS = (
     *("messages", "conversation", "conversations", "turns", "transcript", "history", "contents"),
@@ -138,6 +145,8 @@ def _exchanges(values: list[Any]) -> list[Message] | None:
 
 
 def _read_list(values: list[Any], roles: RoleNames) -> list[Message] | None:
+    if not roles and (plain := read_plain_turns(values)):
+        return plain
     if len(values) == 1 and isinstance(values[0], list) and not is_turn(values[0], roles):
         return _read_list(values[0], roles)  # LangChain logs a batch of one.
     if (streamed := read_stream(values)) is not None:

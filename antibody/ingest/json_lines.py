@@ -1,20 +1,39 @@
 """JSONL: a value on each line."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from antibody.core.limits import MEGABYTE, LimitError, Limits, over_limit
 from antibody.importers.base import Place, Problem, problem_at
 from antibody.ingest.json_values import decode_line, describe
-from antibody.ingest.lines import split_lines
+from antibody.ingest.lines import Line, split_lines
 
 Row = tuple[Any, Place] | Problem
 
 HALF_WRITTEN = "the last line is half-written. Import again once it is complete."
+_NO_DATA = re.compile(r"(event|id|retry)?:|data: ?\[DONE\]")
 
 
 def json_lines(chunks: Iterable[str], file: str, limits: Limits, line: int = 1) -> Iterator[Row]:
-    for each in split_lines(chunks, limits.conversation_mb * MEGABYTE, line):
+    return _values(split_lines(chunks, limits.conversation_mb * MEGABYTE, line), file, limits)
+
+
+def server_sent_events(chunks: Iterable[str], file: str, limits: Limits) -> Iterator[Row]:
+    """A stream as it came over HTTP, with a value on each `data:` line."""
+    return _values(_data(split_lines(chunks, limits.conversation_mb * MEGABYTE)), file, limits)
+
+
+def _data(lines: Iterable[Line]) -> Iterator[Line]:
+    for line in lines:
+        if line.text is None:
+            yield line
+        elif not _NO_DATA.match(line.text):
+            yield Line(line.number, line.text.removeprefix("data:"), line.ended)
+
+
+def _values(lines: Iterable[Line], file: str, limits: Limits) -> Iterator[Row]:
+    for each in lines:
         place = Place(file, each.number)
         if each.text is None:
             yield problem_at(

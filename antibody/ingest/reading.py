@@ -105,9 +105,11 @@ class Reading:
         self._starts[name] = self._members << _LINE_BITS
         before = self._outcomes
         for count, row in enumerate(read_records(content, name, self._limits), 1):
-            yield from self._finished(
-                [row] if isinstance(row, Problem) else self._detector.read(*row)
-            )
+            found = [row] if isinstance(row, Problem) else self._detector.read(*row)
+            if len(found) == 1 and type(only := found[0]) is Conversation and only.messages:
+                yield self._trace(only)  # The usual case, without the cost of a generator.
+            else:
+                yield from self._finished(found)
             if count % _RECORDS_A_REPORT == 0:
                 position = outer.tell() if outer.seekable() else 0
                 self._progress(self._bytes_before + position, self._bytes_in_all)
@@ -133,10 +135,10 @@ class Reading:
             elif not each.messages:
                 self.skipped += 1
             else:
-                self._outcomes += 1
                 yield self._trace(each)
 
     def _trace(self, conversation: Conversation) -> Trace | Problem:
+        self._outcomes += 1
         limit = self._limits.conversation_mb
         if sum([len(each.content) for each in conversation.messages]) > limit * MEGABYTE:
             error = over_limit("This conversation", "conversation_mb", limit)

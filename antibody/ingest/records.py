@@ -10,7 +10,7 @@ from antibody.core.limits import MEGABYTE, Limits
 from antibody.importers.base import Problem
 from antibody.ingest.characters import Characters
 from antibody.ingest.json_documents import json_documents
-from antibody.ingest.json_lines import Row, json_lines
+from antibody.ingest.json_lines import Row, json_lines, server_sent_events
 from antibody.ingest.json_values import LENIENT
 from antibody.ingest.tables import table_rows
 
@@ -18,6 +18,7 @@ _HEAD = MEGABYTE
 _LONGEST_HEAD = 8 * MEGABYTE
 _OPENS_JSON = re.compile(r'[\s\x1e]*(\{|\[\s*([\[\]{"\d]|$))')
 _JSON_AFTER_A_LINE = re.compile(r"[^\n\"]*\n+[\[{]\n")
+_OPENS_EVENTS = re.compile(r"\s*((event|id|retry)?:.*\n[\r\n]*){0,9}data: ?\{")
 _SAMPLE_LINES = 20
 
 
@@ -30,7 +31,9 @@ def read_records(stream: IO[bytes], file: str, limits: Limits) -> Iterator[Row]:
         if len(head) >= (_HEAD if "\n" in head.strip() else _LONGEST_HEAD):
             break
     chunks = chain([head], rest)
-    if _is_json_lines(head):
+    if _OPENS_EVENTS.match(head):
+        yield from server_sent_events(chunks, file, limits)
+    elif _is_json_lines(head):
         yield from json_lines(chunks, file, limits)
     elif _OPENS_JSON.match(head) or _JSON_AFTER_A_LINE.match(head) or head.isspace():
         yield from json_documents(chunks, file, limits)

@@ -57,6 +57,17 @@ def test_chunks_as_lines_as_a_list_or_as_events(said, name):
     assert said([{"request": request("Q1"), "response": events}]) == expected
 
 
+def test_a_file_of_server_sent_events(project, tmp_path):
+    path = tmp_path / "reply.txt"
+    events = [
+        f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in STREAMS["anthropic"]
+    ]
+    path.write_text(": keep-alive\n\n".join(events) + "data: [DONE]\n", encoding="utf-8")
+    shown = project.run("import", str(path), "--dry-run", "--json").json
+    assert (len(shown["ids"]), shown["problems"]) == (1, [])
+    assert shown["first"]["messages"][0]["content"] == "A1"
+
+
 def test_a_history_that_holds_a_whole_response_is_no_stream(said):
     reply = {"candidates": [{"content": {"role": "model", "parts": [{"text": "A1"}]}}]}
     history = [{"role": "user", "parts": [{"text": "Q1"}]}, reply]
