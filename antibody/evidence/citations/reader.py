@@ -23,6 +23,7 @@ _ABOUT_AUTHORITY = re.compile(
     r"\b(?:precedent|authorit\w+|holding|case (?:law|brief)|(?:leading|controlling) case)\b",
     re.IGNORECASE,
 )
+_CIRCUIT = re.compile(r" \([^()]{0,12}Cir\b")
 _HEADER = 600  # Characters in which a memo's "Re:" line may stand.
 _NAME_AFTER_CITE = re.compile(r" ?[(:—-] ?")
 _NAME_TO_CITE = 400  # The most characters between a name and a cite that stands apart from it.
@@ -137,7 +138,8 @@ class Reader:
         """A memo's "Re:" line names the client's own matter, which is not offered as authority."""
         start, _ = self._plain.span(mention.start, mention.end)
         pending = mention.docket and "Cir" not in mention.court
-        if start >= _HEADER or (not pending and (mention.year or mention.garbled)):
+        decided = mention.year or mention.garbled or _CIRCUIT.match(self._plain.text, mention.end)
+        if start >= _HEADER or (decided and not pending):
             return False
         line = _SUBJECT_LINE.search(self._plain.original[:start])
         return bool(line and not _ABOUT_AUTHORITY.search(line[0]))

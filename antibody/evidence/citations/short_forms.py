@@ -75,6 +75,7 @@ _CUES = [
             r"(?:on point|instructive|controlling|binding|in accord|dispositive))\b|,? at \d+[.;)]",
             _Cue.HINTED,
         ),
+        (r"\((?:(?i:see|cf\.) )?|\([^()]*; ", r"[;)]", _Cue.HINTED),
         (rf"\b(?i:{_SIGNALS}) ", "", _Cue.WEAK),
         (
             "",
