@@ -20,6 +20,7 @@ CONVERSATION_ID = (
     "conversation_id"  # The key in `meta` by which a grown log finds its earlier self.
 )
 
+_CALL = re.compile(r"(\[tool_call\] [^(]*)\((.*)\)", re.DOTALL)
 _OUTER_WHITESPACE = " \t\n\r\f\v"
 
 
@@ -133,9 +134,27 @@ def _bare(message: Message) -> str:
     text = message.content.strip(_OUTER_WHITESPACE)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if message.role == "tool" and text.startswith(("{", "[")):
-        try:
-            text = well_formed(compact_json(json.loads(text)))
-        except (ValueError, RecursionError):
-            return normalize("NFC", text)
+    if message.role == "tool":
+        text = _plain_json(text)
+    elif (
+        text.startswith(TOOL_CALL_PREFIX)
+        and message.role == "assistant"
+        and (call := _CALL.fullmatch(text))
+    ):
+        text = f"{call[1]}({_plain_json(call[2])})"
     return normalize("NFC", text)
+
+
+def _plain_json(text: str) -> str:
+    if not text.startswith(("{", "[")):
+        return text
+    try:
+        return well_formed(compact_json(json.loads(text, parse_float=_plain_number)))
+    except (ValueError, RecursionError):
+        return text
+
+
+def _plain_number(digits: str) -> float:
+    """Exports that have been through protobuf, as Gemini's have, write 7 as 7.0."""
+    number = float(digits)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number

@@ -26,6 +26,14 @@ def test_formatting_does_not_make_a_new_trace_but_words_do(project):
     assert project.add_trace("a b", ("tool", '{"x": 1, "y": [2]}')) != first
 
 
+def test_a_whole_number_is_the_same_with_or_without_its_point(project):
+    def call(number):
+        arguments = f'{{"order":{number}}}'
+        return project.add_trace("Hi", f"[tool_call] look({arguments})", ("tool", arguments))
+
+    assert call("7") == call("7.0") != call("7.5")
+
+
 def test_two_conversations_with_one_id_are_an_error(project):
     first = project.add_trace("a", "b")
     with pytest.raises(AntibodyError, match="Two different conversations"):
