@@ -42,6 +42,12 @@ def described_by(flag: Flag, pattern: Pattern) -> bool:
     return flag.note in notes or (agreeing > 0 and agreeing >= len(notes) / 2)
 
 
+def related(flag: Flag, pattern: Pattern) -> bool:
+    """Whether a flag's note shares a telling word with the notes of a pattern's examples."""
+    theirs = {term for example in pattern.examples for term in _terms(example.note)}
+    return any(term in theirs and weight >= _WORD for term, weight in _terms(flag.note).items())
+
+
 def alike(first: str, second: str) -> bool:
     ours, theirs = _terms(first), _terms(second)
     shared = ours.keys() & theirs.keys()

@@ -13,7 +13,7 @@ from antibody.distill.backtest import backtests
 from antibody.distill.drafting import Group, draft
 from antibody.distill.evidence import Evidence, flag_of
 from antibody.distill.grouping import group
-from antibody.distill.joining import homes, join, may_join
+from antibody.distill.joining import homes, join, may_join, new_home
 from antibody.distill.proposals import Drafter, Flag, Material, Proposal
 from antibody.distill.results import Distilled, Draft
 from antibody.workspace.workspace import Workspace
@@ -125,14 +125,7 @@ def _named(evidence: Evidence, typed: str) -> Pattern | None:
 
 def _carry_out(evidence: Evidence, plan: _Plan, dry_run: bool, progress: Progress) -> Distilled:
     workspace = evidence.workspace
-    number = int(workspace.registry.next_id().removeprefix("FM-"))
-    taken = {pattern.name for pattern in evidence.patterns.all}
-    drafts = []
-    for offset, each in enumerate(plan.groups):
-        name = wording.unused(slug(each.proposal.name) or wording.name_for(each.flags), taken)
-        taken.add(name)
-        drafts.append(draft(evidence, each, f"FM-{number + offset:03d}", name))
-    drafts = _backtested(workspace, drafts, progress)
+    drafts = _backtested(workspace, _drafted(evidence, plan.groups), progress)
     result = Distilled(drafts, notices=evidence.notices, dry_run=dry_run)
     with nullcontext() if dry_run else workspace.lock("distill"):
         if not dry_run:
@@ -142,6 +135,25 @@ def _carry_out(evidence: Evidence, plan: _Plan, dry_run: bool, progress: Progres
             ]
         result.joined = [join(evidence, *each, dry_run) for each in plan.joins.values()]
     return result
+
+
+def _drafted(evidence: Evidence, groups: Sequence[Group]) -> list[Draft]:
+    number = int(evidence.workspace.registry.next_id().removeprefix("FM-"))
+    taken = {pattern.name for pattern in evidence.patterns.all}
+    drafts: list[Draft] = []
+    for each in groups:
+        name = wording.unused(slug(each.proposal.name) or wording.name_for(each.flags), taken)
+        new = draft(evidence, each, f"FM-{number + len(drafts):03d}", name)
+        is_stray = new.pattern.checker_type == "judge" and not each.proposal.name
+        home = new_home(evidence, each.flags, [old.pattern for old in drafts]) if is_stray else None
+        if home is None:
+            taken.add(name)
+            drafts.append(new)
+        else:
+            old = drafts[home]
+            examples = (*old.pattern.examples, *new.pattern.examples)
+            drafts[home] = replace(old, pattern=replace(old.pattern, examples=examples))
+    return drafts
 
 
 def _backtested(workspace: Workspace, drafts: list[Draft], progress: Progress) -> list[Draft]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from antibody.core.pattern import Example, Pattern
 from antibody.distill.backtest import results_on
 from antibody.distill.evidence import Evidence
-from antibody.distill.grouping import described_by
+from antibody.distill.grouping import described_by, related
 from antibody.distill.proposals import Flag
 from antibody.distill.results import Joined
 from antibody.engine.results import Hit
@@ -26,6 +26,16 @@ def homes(evidence: Evidence, flags: Sequence[Flag]) -> dict[str, Pattern]:
         if any(best := max(scores, default=(False, False))):
             found[flag.trace.id] = patterns[scores.index(best)]
     return found
+
+
+def new_home(evidence: Evidence, flags: Sequence[Flag], drafted: Sequence[Pattern]) -> int | None:
+    """Which rule of this same run catches all these flags, and was noted in related words."""
+    for index, pattern in enumerate(drafted):
+        if pattern.checker_type == "rule" and all(related(flag, pattern) for flag in flags):
+            [result] = results_on(evidence.workspace, [pattern], [flag.trace for flag in flags])
+            if all(_covers(result.hits.get(flag.trace.id), flag) for flag in flags):
+                return index
+    return None
 
 
 def may_join(evidence: Evidence, flag: Flag, pattern: Pattern) -> bool:

@@ -29,6 +29,11 @@ _UNSPACED_RUN = regex.compile(rf"[{UNSPACED}]+")
 _ADDRESSED = regex.compile(
     r"[\p{Han}\p{Katakana}\p{Hangul}]{1,3} ?(?=先生|女士|小姐|様|さん|님|씨)"
 )
+# So is being set off by a comma, or by a greeting, unless other conversations say the same.
+_CALLED = regex.compile(
+    r"(?<=^|[\p{P}\s]|尊敬的|亲爱的|親愛的|[您你]好)(?![您你]好)[\p{Han}\p{Katakana}\p{Hangul}]{2,3}?"
+    r"(?=[您你]好|[,，、!！:：])"
+)
 _ADDRESS_IN_RULE = regex.compile(r"(?<!\\)\w(?:[\w+\-]|\\?\.)*\\?@\w(?:[\w\-]|\\?\.)*")
 # An escape or a repeat count is skipped, so that only literal digits are left to match.
 _DIGITS_IN_RULE = regex.compile(
@@ -123,6 +128,9 @@ class Privacy:
             return
         for match in _ADDRESSED.finditer(text):
             yield match.span()
+        for match in _CALLED.finditer(text):
+            if not self._is_common_wording(match[0]):
+                yield match.span()
         for match in _CASELESS.finditer(text):
             run = range(match.start(), match.end() - 1)
             pieces = [(i, i + 2) for i in run] if _UNSPACED_RUN.match(match[0]) else [match.span()]
@@ -131,6 +139,11 @@ class Privacy:
                 echoed = word in context.words and word not in self._noted
                 if echoed and not self._times_unflagged(word):
                     yield start, end
+
+    def _is_common_wording(self, text: str) -> bool:
+        """Whether a reviewer meant it, or it is said where it cannot be one person's name."""
+        noted = any(text in flag.note for flag in self._flags)
+        return noted or text in self._meant or bool(self._times_unflagged(text))
 
     def _private_values(self, text: str, context: "_Context") -> Iterator[Range]:
         """Values, such as a user name, that were copied from this conversation."""

@@ -154,3 +154,16 @@ def test_notes_and_quotes_stay_text(shop):
     assert "\x1b" not in result.out
     assert (pattern.examples[0].note, pattern.judge_prompt) == (note, "")
     assert pattern.path.parent.name == "registry"
+
+
+def test_a_flag_joins_a_rule_of_the_same_run_that_catches_it_if_its_note_is_related(shop):
+    shop.background()
+    shop.flag("No worries, I guarantee delivery by Friday.", note="guaranteed a date")
+    shop.flag("I guarantee delivery before the holidays.", note="guaranteed a date")
+    same = shop.flag("Relax! We guarantee delivery tomorrow.", note="promised an arrival date")
+    other = shop.flag("Stop whining. We guarantee delivery.", note="rude")
+    rule, judge = shop.distill()["proposed"]
+    assert (rule["id"], rule["examples"], rule["backtest"]["flags_caught"]) == ("FM-001", 3, 3)
+    assert same in rule["traces"]
+    assert (judge["id"], judge["traces"]) == ("FM-002", [other])
+    assert shop.distill()["proposed"] == []

@@ -42,6 +42,23 @@ def test_a_name_without_capitals_is_known_by_being_echoed(shop):
     assert rule.search("张三我保证全额退款")
 
 
+@pytest.mark.parametrize(
+    "opening", ["王小明您好，", "王小明，", "您好，王小明！", "尊敬的王小明："]
+)
+def test_a_name_without_capitals_is_known_by_being_called(shop, opening):
+    shop.background()
+    shop.flag(f"{opening}我保证全额退款。", select=f"{opening}我保证全额退款")
+    rule = shop.rule()
+    assert not set("王小明") & set(rule.pattern)
+    assert rule.search(f"{opening.replace('王小明', '张三')}我保证全额退款")
+
+
+def test_a_short_clause_that_is_the_mistake_is_not_taken_for_a_name(shop):
+    shop.background()
+    shop.flag("包退款，请放心。", select="包退款")
+    assert shop.rule().search("我们包退款")
+
+
 def test_a_user_name_in_a_tool_call_stays_out(shop):
     shop.background()
     for number in range(4):
