@@ -36,9 +36,16 @@ class Sorted:
     passes: IdSet = field(default_factory=IdSet)
     unchecked: IdSet = field(default_factory=IdSet)
     cause: str | None = None
+    drafts: IdSet = field(default_factory=IdSet)  # Only the last reply of these was checked.
 
     def unseen(self, traces: IdSet) -> IdSet:
         return traces - self.passes - self.hits - self.unchecked
+
+    def without(self, traces: IdSet) -> "Sorted":
+        hits, passes, unchecked, drafts = (
+            each - traces for each in (self.hits, self.passes, self.unchecked, self.drafts)
+        )
+        return Sorted(self.conditions, hits, passes, unchecked, self.cause, drafts)
 
 
 def cached_sweep(workspace: Workspace, patterns: Sequence[Pattern], ids: Sequence[str]) -> Sweep:
@@ -93,20 +100,22 @@ class AnswerBook:
         if identifier not in found.hits:
             return None
         key = (pattern.checker_hash, found.conditions, identifier)
-        if key not in self._findings:
+        findings = self._findings  # The filling thread may replace it meanwhile.
+        if key not in findings:
             query = "SELECT hit FROM findings WHERE checker = ? AND id = ?"
             rows = self._index.select(query, pattern.checker_hash, identifier)
             hit = msgspec.json.decode(rows[0][0], type=Hit) if rows else None
             if hit is None or hit.trace.supersedes:  # Which finding to show depends on verdicts.
                 fresh = cached_sweep(self._workspace, [pattern], [identifier]).of(pattern).hits
                 return fresh[identifier].finding if fresh else None
-            self._findings[key] = hit.finding
-        return self._findings[key]
+            findings[key] = hit.finding
+        return findings[key]
 
     def load(self, patterns: Sequence[Pattern]) -> None:
         """Take up the saved answers that still hold, and drop the rest."""
         query = (
-            "SELECT hits, passes, unchecked, cause FROM answers WHERE checker=? AND conditions=?"
+            "SELECT hits, passes, unchecked, drafts, cause FROM answers "
+            "WHERE checker = ? AND conditions = ?"
         )
         loaded = {}
         for pattern in patterns:
@@ -114,8 +123,8 @@ class AnswerBook:
             if found.conditions != conditions:
                 found = Sorted(conditions)
                 for *sets, cause in self._index.select(query, pattern.checker_hash, conditions):
-                    hits, passes, unchecked = map(IdSet.from_bytes, sets)
-                    found = Sorted(conditions, hits, passes, unchecked, cause)
+                    hits, passes, unchecked, drafts = map(IdSet.from_bytes, sets)
+                    found = Sorted(conditions, hits, passes, unchecked, cause, drafts)
             loaded[pattern.checker_hash] = found
         self._sorted = loaded
 
@@ -124,6 +133,9 @@ class AnswerBook:
         traces = shelf.sent | shelf.drafts
         pending = IdSet()
         for pattern in patterns:
+            if len(since_sent := self.of(pattern).drafts & shelf.sent):
+                self._sorted[pattern.checker_hash] = self.of(pattern).without(since_sent)
+                self._findings = {}
             pending |= self.of(pattern).unseen(traces)
         order, done = pending.shuffled("answers"), 0
         while ids := list(islice(order, _CHUNK if done else _FIRST_CHUNK)):
@@ -155,15 +167,16 @@ class AnswerBook:
             before.passes | passes,
             before.unchecked | (new - hits - passes),
             cause,
+            before.drafts | (IdSet.of(swept.drafts) & new),
         )
         checker = pattern.checker_hash
         findings = [(checker, name, msgspec.json.encode(hit)) for name, hit in result.hits.items()]
-        sets = map(bytes, (after.hits, after.passes, after.unchecked))
+        sets = map(bytes, (after.hits, after.passes, after.unchecked, after.drafts))
         row = (checker, after.conditions, *sets, cause)
 
         def save(sql: sqlite3.Connection) -> None:
             sql.executemany("INSERT OR REPLACE INTO findings VALUES (?, ?, ?)", findings)
-            sql.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?)", row)
+            sql.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
         self._index.cache.run(save)
         self._sorted[checker] = after

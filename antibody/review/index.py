@@ -3,6 +3,7 @@
 It is derived from the files, a batch at a time, so that an interrupted build resumes.
 """
 
+import re
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping
@@ -34,7 +35,8 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
 CREATE TABLE IF NOT EXISTS shelf (
     only INTEGER PRIMARY KEY, stamp INTEGER, sent BLOB, drafts BLOB, prompts TEXT, problems TEXT);
 CREATE TABLE IF NOT EXISTS answers (
-    checker TEXT PRIMARY KEY, conditions TEXT, hits BLOB, passes BLOB, unchecked BLOB, cause TEXT);
+    checker TEXT PRIMARY KEY, conditions TEXT, hits BLOB, passes BLOB, unchecked BLOB, drafts BLOB,
+    cause TEXT);
 CREATE TABLE IF NOT EXISTS findings (checker TEXT, id TEXT, hit BLOB, PRIMARY KEY (checker, id));
 """
 _BATCH = 200
@@ -43,6 +45,7 @@ _MOST_META_VALUES = 60
 _LONGEST_META_VALUE = 200
 _MOST_PROBLEMS = 20
 _CLOCK_TICK_SECONDS = 0.02
+_PLACE_IN_FILE = re.compile(r":\d+$")
 
 
 @dataclass(frozen=True)
@@ -139,7 +142,8 @@ class Index:
                 problem = well_formed(str(error))
                 rows.append((well_formed(identifier), stamp, "", None, False, None, problem))
                 continue
-            facts = (trace.source, prompt_hash(trace), trace.draft, trace.superseded_by)
+            file = _PLACE_IN_FILE.sub("", trace.source)
+            facts = (file, prompt_hash(trace), trace.draft, trace.superseded_by)
             rows.append((identifier, stamp, *facts, None))
             values = list(_meta_values(trace.meta))[:_MOST_META_VALUES]
             meta += [(identifier, name, value) for name, value in values]

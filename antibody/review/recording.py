@@ -11,6 +11,7 @@ from antibody.core.judgments import Judgments
 from antibody.core.text import one_line, well_formed
 from antibody.core.trace import Trace, TraceRef
 from antibody.core.verdict import Label, Span, Verdict, reviewer_key
+from antibody.evidence.quotes.plain import locate
 from antibody.review.suggestions import is_suggested
 from antibody.review.views import WHYS
 from antibody.workspace.workspace import Workspace
@@ -102,11 +103,14 @@ def given_by(reviewer: str, verdicts: Iterable[Verdict]) -> list[Verdict]:
 
 
 def span_of(trace: Trace, quote: str) -> Span:
-    """Where some text stands: in the latest reply that holds it, else in any message."""
+    """Where some text stands: in the latest reply that holds it, else in any message.
+
+    Curly quotes and line breaks are forgiven, since they are seldom typed as they were written.
+    """
     numbered = reversed(list(enumerate(trace.messages, 1)))
     for line, message in sorted(numbered, key=lambda each: each[1].role != "assistant"):
-        if quote and (start := message.content.find(quote)) >= 0:
-            return Span(line, start, start + len(quote))
+        if place := locate(quote, message.content):
+            return Span(line, *place)
     raise AntibodyError(
         f"{trace.id} does not contain {one_line(quote, 60)!r}. "
         f"Copy the words exactly from `antibody show {trace.id}`."

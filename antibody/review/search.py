@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import Literal
 
 from antibody.calibrate.assess import flagged_text
 from antibody.core.errors import FieldError, not_one_of
@@ -14,7 +15,7 @@ from antibody.review.indexer import Indexer
 from antibody.review.query_text import excerpt, full_text_query
 from antibody.review.recording import given_by
 from antibody.review.snapshot import Snapshot
-from antibody.review.views import STANDINGS, Facets, PatternTag, Query, Results, Row
+from antibody.review.views import STANDINGS, Facets, PatternTag, Query, Results, Row, Standing
 
 _MOST_ROWS = 500
 _MOST_FACET_VALUES = 30
@@ -32,22 +33,32 @@ def search(snapshot: Snapshot, indexer: Indexer, query: Query) -> Results:
     page = judged[start : start + limit]
     skip = min(max(0, start - len(judged)), len(found))
     page += islice(found - IdSet.of(judged), skip, skip + limit - len(page))
-    rows = (row(snapshot, trace, query.text) for trace in map(snapshot.readable, page) if trace)
+    asked = bool(query.verdict or query.reviewer)
+    traces = filter(None, map(snapshot.readable, page))
+    rows = (row(snapshot, trace, query.text, with_teammates=asked) for trace in traces)
     return Results(len(found), tuple(rows), indexer.status.stage == "done")
 
 
-def row(snapshot: Snapshot, trace: Trace, typed: str = "") -> Row:
+def row(snapshot: Snapshot, trace: Trace, typed: str = "", *, with_teammates: bool = False) -> Row:
+    """Unless they are asked for, teammates' verdicts stay out until they can no longer sway."""
     opening = next((each for each in trace.messages if each.role == "user"), trace.messages[0])
+    reply = trace.messages[flagged_text(trace, None).line - 1].content
     ref = snapshot.read.get(trace.id)
     verdicts = snapshot.judgments.on(ref) if ref else []
-    notes = [each.note for each in (*verdicts, *given_by(snapshot.reviewer, verdicts)) if each.note]
+    mine = given_by(snapshot.reviewer, verdicts)
+    standing: Standing | Literal["withheld"] = snapshot.standings.get(trace.id, "unreviewed")
+    answered = {(each.fm, each.fm_uid): each.verdict for each in mine}
+    if not with_teammates and any((each.fm, each.fm_uid) not in answered for each in verdicts):
+        verdicts = []
+        standing = "bad" if "bad" in answered.values() else "ok" if mine else "withheld"
+    notes = [each.note for each in (*verdicts, *mine) if each.note]
     return Row(
         trace=trace.id,
         source=trace.source,
         messages=len(trace.messages),
         opening=one_line(opening.content[:1000]),
-        excerpt=excerpt(trace, typed) or one_line(flagged_text(trace, None).quote),
-        standing=snapshot.standings.get(trace.id, "unreviewed"),
+        excerpt=excerpt(trace, typed) or one_line(reply[:1000]),
+        standing=standing,
         note=notes[-1] if notes else "",
     )
 

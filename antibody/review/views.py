@@ -79,7 +79,7 @@ class Query(Struct, frozen=True, kw_only=True):
     verdict: Standing | None = None
     reviewer: str | None = None
     pattern: str | None = None  # Its hits, and the traces labelled with it.
-    source: str | None = None
+    source: str | None = None  # A file, without the line in it.
     meta: dict[str, str] = {}  # Nested keys are joined with dots.
     offset: int = 0
     limit: int = 50
@@ -93,7 +93,7 @@ class Row(Struct, frozen=True):
     messages: int
     opening: str  # The start of the first user message.
     excerpt: str  # Around the match of a search; else the start of the last reply.
-    standing: Standing
+    standing: Standing | Literal["withheld"]  # Withheld: only teammates have judged it.
     note: str
 
 

@@ -1,12 +1,15 @@
+import json
 import threading
 
 import msgspec
 import pytest
 
 from antibody.core.errors import AntibodyError
+from antibody.core.trace import Message, new_trace
 from antibody.review import indexer
 from antibody.review.session import Session
 from antibody.review.views import Query
+from tests.support.project import chat
 from tests.support.reviewing import add_replies, judge
 
 
@@ -173,3 +176,45 @@ def test_a_rule_is_previewed_and_then_saved_in_place(project, session):
     assert (view.report.hits, [point.hits for point in view.trend]) == (3, [2])
     assert view.promotion == ("status: calibrating", "status: watching")
     assert msgspec.json.decode(msgspec.json.encode(view))["path"].startswith(".antibody/registry/")
+
+
+def test_browsing_shows_teammates_verdicts_only_when_asked_or_once_mine_is_in(project, session):
+    def listed(**query):
+        [row] = session.search(Query(**query)).rows
+        return row.standing, row.note
+
+    project.add_pattern("I guarantee", status="calibrating")
+    trace = project.add_trace("Hi", "I guarantee it.")
+    judge(project, [trace], "bad", by="mira", note="a promise")
+    assert listed() == listed(text="guarantee") == listed(pattern="FM-001") == ("withheld", "")
+    assert listed(verdict="bad") == listed(reviewer="mira") == ("bad", "a promise")
+    session.record(trace, "ok", "polite")  # The pattern's question is still mine to answer.
+    assert listed() == ("ok", "polite")
+    session.record(trace, "ok", pattern="FM-001")
+    assert listed()[0] == "disputed"
+
+
+def test_the_source_filter_takes_a_whole_file(project, session):
+    def log(name, count):
+        lines = [json.dumps({"messages": chat(f"{name} {n}", "Hello.")}) for n in range(count)]
+        project.write(name, "\n".join(lines))
+        return set(project.run("import", name, "--json").json["ids"])
+
+    monday, tuesday = log("monday.jsonl", 3), log("tuesday.jsonl", 2)
+    sources = session.facets().sources
+    assert [found(session, source=each) for each in sources] == [monday, tuesday]
+
+
+def test_a_draft_that_is_later_sent_is_checked_in_full(project):
+    def asked():
+        with Session(project.workspace) as session:
+            items = session.open_questions()
+        return [each.question.finding.line for each in items if each.question.finding]
+
+    project.add_pattern("I guarantee", status="calibrating")
+    turns = ("Hi", "I guarantee it.", "Really?", "Yes.")
+    draft = new_trace([Message(**each) for each in chat(*turns)], "gate")
+    project.workspace.traces.add_one(msgspec.structs.replace(draft, draft=True))
+    assert asked() == []
+    assert project.add_trace(*turns) == draft.id
+    assert asked() == asked() == [2]

@@ -142,3 +142,10 @@ def test_the_npm_tools_suggestions_are_asked_until_resolved(project, trace):
     assert asked[:2] == [(waiting, "suggestion"), (trace, "question")]
     assert (resolved, "suggestion") not in asked
     assert "suggestions.jsonl:7" in project.run("queue").err
+
+
+def test_a_quote_may_be_typed_with_plain_apostrophes_and_spaces(project):
+    reply = "Sorry 😀 about that! I\u2019ll\nrefund you now."
+    trace = project.add_trace("Hi", reply)
+    span = project.run("verdict", trace, "bad", "--quote", "I'll refund", "--json").json["span"]
+    assert reply[span["start"] : span["end"]] == "I\u2019ll\nrefund"

@@ -16,6 +16,7 @@ const STANDINGS = {
   disputed: ["Disputed", "warn"],
   unreviewed: ["Not reviewed", ""],
 };
+const WITHHELD = ["Judged by a teammate", ""];
 
 export async function browseView({ root, parameters, signal }) {
   const query = { ...parameters };
@@ -135,7 +136,7 @@ function drawRow(row, { text, pattern }) {
       "div",
       { class: "headline" },
       h("strong", { dir: "auto" }, marked(row.opening || row.trace, text)),
-      row.standing !== "unreviewed" && badge(...STANDINGS[row.standing]),
+      row.standing !== "unreviewed" && badge(...(STANDINGS[row.standing] ?? WITHHELD)),
     ),
     row.excerpt !== row.opening &&
       h("p", { class: "excerpt", dir: "auto" }, marked(row.excerpt, text)),
