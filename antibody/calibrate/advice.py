@@ -1,6 +1,7 @@
 """The figures in plain words: what they mean, what to label next, and whether to promote."""
 
 import math
+from collections.abc import Callable
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -12,6 +13,7 @@ from antibody.stats.intervals import Interval, proportion
 from antibody.workspace.workspace import Workspace
 
 _MOST_WORTH_ASKING = 100
+BEYOND_ANSWERS = "Too many of its hits are false alarms for more answers to help."
 
 
 class Bar(Struct, frozen=True):
@@ -31,26 +33,40 @@ class Bar(Struct, frozen=True):
             return f"{counted(hit_labels, 'answer')} on its hits, and it needs at least {needed}"
         if precision.low < self.min_precision:
             return (
-                f"its precision could be as low as {math.floor(precision.low * 100)}%, "
+                f"its precision could be as low as {percent(precision.low, math.floor)}, "
                 f"and the bar is {percent(self.min_precision)}"
             )
         return None
 
 
-def percent(share: float) -> str:
-    """Never 0% or 100% unless it is exactly that."""
+def percent(share: float, rounded: Callable[[float], int] = lambda x: math.floor(x + 0.5)) -> str:
+    """Never 0% or 100% unless it is exactly that. The page's words.js mirrors it."""
     if 0 < share < 0.001:
         return "<0.1%"
     if 0.999 < share < 1:
         return ">99.9%"
-    return f"{share:.1%}" if 0 < share < 0.0095 or 0.99 < share < 1 else f"{share:.0%}"
+    places = 1 if 0 < share < 0.01 or 0.99 < share < 1 else 0
+    steps = round(share * 100 * 10**places, 6)  # 0.29 * 100 is a hair under 29.
+    return f"{rounded(steps) / 10**places:.{places}f}%"
 
 
 def with_range(interval: Interval) -> str:
-    return f"{percent(interval.value)} ({percent(interval.low)} to {percent(interval.high)})"
+    """Rounded outwards, so that an interval never looks narrower than it is."""
+    low, high = percent(interval.low, math.floor), percent(interval.high, math.ceil)
+    return f"{percent(interval.value)} ({low} to {high})"
 
 
 def summary(measured: Measurement) -> str:
+    tpr, missed = measured.estimate.tpr, measured.counts.missed
+    if tpr and tpr.value == 1 and missed:  # Alone, the estimate would read as "misses nothing".
+        known = (
+            f"It is known to miss {counted(missed, 'trace')}, though no spot check found a miss."
+        )
+        return f"{_about_hits(measured)} {known}"
+    return _about_hits(measured)
+
+
+def _about_hits(measured: Measurement) -> str:
     answers, precision = measured.answers, measured.estimate.precision
     if not answers.hits + answers.passes:
         return "It has not checked any trace here."
@@ -73,7 +89,7 @@ def suggestion(measured: Measurement, bar: Bar) -> Suggestion:
     shortfall = bar.shortfall(labels, precision)
     if shortfall or precision is None:
         return Suggestion("calibrating", shortfall or "")
-    why = f"its precision is at least {math.floor(precision.low * 100)}%, from {labels} answers"
+    why = f"its precision is at least {percent(precision.low, math.floor)}, from {labels} answers"
     return Suggestion("watching", why)
 
 
@@ -94,7 +110,8 @@ def _on_hits(measured: Measurement, bar: Bar) -> str | None:
         return None
     more = _answers_to_clear(hits.bad, hits.labels, bar) if precision else None
     if precision and more is None:
-        return "Too many of its hits are false alarms for more answers to help. Refine the checker."
+        refine = f"antibody distill --refine {measured.pattern.id}"
+        return f"{BEYOND_ANSWERS} Refine the checker by hand, or with `{refine}`."
     more = max(more or 0, bar.min_hit_labels - hits.labels, hits.labels_needed)
     wanted = f"{'about ' if hits.ok else ''}{counted(more, 'more answer')} on its hits"
     if more > measured.open_hits:

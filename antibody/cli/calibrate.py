@@ -126,6 +126,9 @@ def _show_figures(report: "Report") -> None:
             f"{counts.caught} caught, {counted(counts.false_alarms, 'false alarm')}, "
             f"{counts.missed} missed, {counts.passed} rightly passed ({', '.join(known)})",
         )
+        tpr = plain["tpr"]
+        if estimate.tpr and tpr is not None and percent(tpr) != percent(estimate.tpr.value):
+            _line("", "These labels are no random sample: for all traces, go by the figures above.")
 
 
 def _line(name: str, text: str) -> None:
@@ -148,6 +151,8 @@ def _agreement(reviewers: "Agreement") -> str:
 
 
 def _next_step(rows: "list[Row]") -> str:
+    from antibody.calibrate.advice import BEYOND_ANSWERS
+
     if not rows:
         return "flag some conversations in `antibody review`, then run `antibody distill`."
     reports = [row.report for row in rows]
@@ -157,6 +162,8 @@ def _next_step(rows: "list[Row]") -> str:
             save = "" if row.written else "run `antibody calibrate --write`, then "
             return f"{save}set `status: watching` in the file of {report.id}, and commit it."
     if wanting := next((each for each in reports if each.needs), None):
+        if wanting.needs[0].startswith(BEYOND_ANSWERS):
+            return f"run `antibody distill --refine {wanting.id}`, or edit its checker."
         return (
             "answer the questions in `antibody review`, "
             f"or list them with `antibody queue --fm {wanting.id}`."

@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from antibody.calibrate.advice import with_range
+from antibody.stats.intervals import Interval
 from tests.support.browser import serious_violations
 from tests.support.review_page import advance, expect_shown, shown
 
@@ -106,3 +108,18 @@ def test_every_view_is_accessible_and_fits(page, project, shop, serve, scheme, w
         page.locator(f"main[aria-busy=false] {ready}").first.wait_for()
         assert serious_violations(page) == [], view
         assert page.evaluate("document.documentElement.scrollWidth") <= width, view
+
+
+def test_the_page_and_the_command_line_round_alike(page, serve):
+    shares = [n / 2000 for n in range(2001)] + [0.0004, 0.415759, 0.859693, 0.9996]
+    page.goto(serve().url)
+    on_page = page.evaluate(
+        """async (shares) => {
+          const main = document.querySelector("script[type=module]").src;
+          const { percent, range } = await import(new URL("parts/words.js", main));
+          return shares.map((x) => `${percent(x)} (${range({ low: x, high: x })})`);
+        }""",
+        shares,
+    )
+    assert on_page == [with_range(Interval(each, each, each)) for each in shares]
+    assert on_page[-3:] == ["42% (41% to 42%)", "86% (85% to 86%)", ">99.9% (>99.9% to >99.9%)"]

@@ -1,12 +1,19 @@
 // Numbers, times and the workspace's terms, in plain words.
 
 export const number = (value) => value.toLocaleString("en");
-export const percent = (share) => `${Math.round(share * 100)}%`;
+
+/** Never 0% or 100% unless it is exactly that. It mirrors `percent` in calibrate/advice.py. */
+export function percent(share, rounded = Math.round) {
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share > 0.999 && share < 1) return ">99.9%";
+  const places = (share > 0 && share < 0.01) || (share > 0.99 && share < 1) ? 1 : 0;
+  const steps = Number((share * 100 * 10 ** places).toFixed(6)); // 0.29 * 100 is a hair under 29.
+  return `${(rounded(steps) / 10 ** places).toFixed(places)}%`;
+}
 
 /** Rounded outwards, so that an interval never looks narrower than it is. */
 export function range({ low, high }) {
-  const slack = 1e-9; // 0.29 * 100 is a hair under 29.
-  return `${Math.floor(low * 100 + slack)}% to ${Math.ceil(high * 100 - slack)}%`;
+  return `${percent(low, Math.floor)} to ${percent(high, Math.ceil)}`;
 }
 
 export function counted(count, noun, plural = `${noun}s`) {
@@ -35,7 +42,7 @@ export function verdictWords({ verdict, fm }) {
 
 export const WHY_SHOWN = {
   draft: "The gate stopped this reply",
-  recheck: "Marked fine, but a pattern caught it",
+  recheck: "A watching pattern caught this, and nobody has ruled on it",
   suggestion: "Suggested for your opinion",
   question: "Drawn at random from what this pattern caught",
   "spot-check": "Spot check: the pattern found nothing here",

@@ -98,7 +98,7 @@ function nextSteps({ pattern, report, promotion, path }) {
       h(
         "ul",
         { class: "needs" },
-        report.needs.map((need) => h("li", null, need)),
+        report.needs.map((need) => h("li", null, withCommands(need))),
       ),
     ready && edit,
     pattern.status === "calibrating" && h("div", null, answer),
@@ -111,6 +111,10 @@ function nextSteps({ pattern, report, promotion, path }) {
         h("div", { class: "stack tight" }, edit),
       ),
   );
+}
+
+function withCommands(text) {
+  return text.split("`").map((part, index) => (index % 2 ? command(part) : part));
 }
 
 function otherChecker({ checker, judge_prompt: prompt }) {
