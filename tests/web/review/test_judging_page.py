@@ -223,3 +223,36 @@ def test_indexing_shows_its_progress_while_reviewing_goes_on(page, shop, serve):
         advance(page, "o")
     expect(page.get_by_role("progressbar")).to_have_count(0)
     assert len(server.on_disk()) == 1
+
+
+def test_a_note_typed_outside_the_field_casts_no_verdict(page, shop, serve):
+    server = serve()
+    page.goto(server.url)
+    first = shown(page)
+    page.clock.set_fixed_time(0)  # No pause in the typing, however slow the machine.
+    page.keyboard.type("too sorry, no offer")
+    expect(page.locator("#receipt")).to_contain_text("typing was ignored")
+    page.keyboard.press("Enter")
+    advance(page, "o")
+    assert said(server) == [(first, "ok", "")]
+
+
+def test_a_note_whose_field_goes_away_casts_no_verdict_on_the_next_trace(page, shop, serve):
+    server = serve()
+    page.goto(server.url)
+    first = shown(page)
+    page.clock.set_fixed_time(0)
+    held = []
+    page.route("**/api/page/verdict", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/page/verdict"):
+        page.keyboard.press("o")
+    page.keyboard.type("fw")  # A change of mind, while the verdict is on its way.
+    expect(page.locator("#note")).to_have_value("w")
+    held[0].continue_()
+    expect(page.locator(".transcript")).not_to_have_attribute("data-trace", first)
+    page.keyboard.type("oo")
+    expect(page.locator("#receipt")).to_contain_text("typing was ignored")
+    assert said(server) == [(first, "ok", "")]
+    page.keyboard.press("Escape")
+    advance(page, "k")
+    expect(page.locator("#note")).to_have_value("w")

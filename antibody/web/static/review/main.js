@@ -2,7 +2,7 @@
 
 import { startFrame } from "./frame.js";
 import { showHelp } from "./help.js";
-import { undoLatest } from "./judging/saving.js";
+import { showReceipt, undoLatest } from "./judging/saving.js";
 import { bindKeys } from "./keys.js";
 import { startPolling } from "./overview.js";
 import { go, startRouter } from "./router.js";
@@ -29,6 +29,9 @@ function search() {
 
 bindKeys({ "/": search, "?": showHelp, u: undoLatest });
 document.getElementById("help").addEventListener("click", showHelp);
+addEventListener("straytyping", () =>
+  showReceipt("That typing was ignored. To write a note on a conversation, press f or n first."),
+);
 
 startFrame();
 await startRouter(views);

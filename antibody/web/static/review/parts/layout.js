@@ -45,11 +45,11 @@ export function options(choices, chosen = "") {
 }
 
 /** A hit among the words around it, which are cut at whole words where they run on. */
-export function inContext({ before, quote, after }) {
+export function inContext({ before, quote, after }, width = CONTEXT) {
   const lead =
-    before.length > CONTEXT ? `…${before.slice(-CONTEXT).replace(/^\S{0,15}\s/, "")}` : before;
+    before.length > width ? `…${before.slice(-width).replace(/^\S{0,15}\s/, "")}` : before;
   const tail =
-    after.length > CONTEXT ? `${after.slice(0, CONTEXT).replace(/\s\S{0,15}$/, "")}…` : after;
+    after.length > width ? `${after.slice(0, width).replace(/\s\S{0,15}$/, "")}…` : after;
   return h(
     "span",
     { class: "excerpt", dir: "auto" },

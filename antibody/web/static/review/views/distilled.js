@@ -5,6 +5,7 @@ import { badge, inContext, notice } from "../parts/layout.js";
 import { counted, number } from "../parts/words.js";
 import { address } from "../router.js";
 
+const SAMPLE_CONTEXT = 48; // Less than distill sends, so that a cut falls between words.
 const JUDGE = "A judge asks a model. It runs with antibody scan, never from this page.";
 
 export function drawDistilled({ proposed, joined, notices, note }) {
@@ -35,7 +36,7 @@ function drawDraft(draft) {
     draft.checker === "judge" && h("p", { class: "muted small" }, JUDGE),
     draft.rule && h("pre", { class: "notice" }, draft.rule),
     backtest && h("p", { class: "small" }, backtestWords(backtest)),
-    backtest?.samples.slice(0, 3).map(inContext),
+    backtest?.samples.slice(0, 3).map((sample) => inContext(sample, SAMPLE_CONTEXT)),
     draft.warnings.map((warning) => notice(warning, "warn")),
     backtest &&
       h("div", null, h("a", { class: "button primary", href: questions }, "Answer its questions")),

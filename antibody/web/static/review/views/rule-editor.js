@@ -74,7 +74,8 @@ export function ruleEditor(view, signal) {
     try {
       saved = settingsOf((await post("/api/page/rule", request())).checker);
       edited();
-      fill(status, notice(`Saved. Only the checker in ${view.path} was changed.`, "ok"));
+      const afresh = "Precision and recall start afresh, from the answers given after this edit.";
+      fill(status, notice(`Saved. Only the checker in ${view.path} was changed. ${afresh}`, "ok"));
       poll();
     } catch (error) {
       fill(status, notice(`Not saved. ${error.message}`, "bad"));
