@@ -81,7 +81,8 @@ def test_the_hashes_can_be_computed_from_the_spec_alone(example):
         return hashlib.sha256(text.encode()).hexdigest()
 
     def compact(value):
-        return json.dumps(value, separators=(",", ":"), sort_keys=True, ensure_ascii=False)
+        text = json.dumps(value, separators=(",", ":"), sort_keys=True, ensure_ascii=False)
+        return re.sub(r"(?<=\d)\.0(?=[,}\]])", "", text)
 
     def keyed(message):
         text = re.sub(r"\r\n?", "\n", message["content"].strip(" \t\n\r\f\v"))
