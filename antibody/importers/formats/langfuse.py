@@ -80,6 +80,7 @@ def _observation(fields: Fields, trace: str) -> tuple[str, Step]:
         end=epoch_seconds(fields.get("endtime")) or 0,
         inputs=fields.get("input"),
         outputs=fields.get("output"),
+        error=as_name(fields.get("statusmessage")) if kind_of(fields, "level") == "error" else "",
         meta=context(fields.get("sessionid"), first(fields, "model", "providedmodelname")),
     )
     # A span that came in through OpenTelemetry keeps its attributes here.

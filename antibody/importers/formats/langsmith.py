@@ -40,6 +40,7 @@ def _runs(fields: Fields, trace: str, parent: str) -> Iterator[tuple[str, Step]]
         end=epoch_seconds(fields.get("endtime")) or 0,
         inputs=fields.get("inputs"),
         outputs=fields.get("outputs"),
+        error=as_name(fields.get("error")),
         meta=context(
             first(metadata, "threadid", "sessionid", "conversationid"),
             metadata.get("lsmodelname"),

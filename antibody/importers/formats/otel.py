@@ -77,6 +77,7 @@ def _span_step(span: str, fields: Fields) -> Step:
         name=as_name(first(fields, "name", "operationname", "spanname")),
         start=epoch_seconds(start) or 0,
         end=epoch_seconds(first(fields, "endtimeunixnano", "endtime", "endtimestamp")) or 0,
+        error=as_name(fold(fields.get("status")).get("message") or fields.get("statusmessage")),
     )
     events = objects(decoded(first(fields, "events", "spanevents")))
     for log in objects(fields.get("logs")):  # Jaeger's word for events.

@@ -13,6 +13,7 @@ class Attributes:
         self._values: dict[str, Any] = {}
         for source in sources:
             self._values |= {key.lower(): value for key, value in pairs(source).items()}
+        self._values = {key: each for key, each in self._values.items() if not is_withheld(each)}
         self._roots = {key.partition(".")[0] for key in self._values}
 
     def get(self, *names: str) -> Any:
@@ -47,6 +48,11 @@ class Attributes:
             return self._values.get(name)
         above, _, last = name.rpartition(".")
         return fold(self._held(above)).get(last.replace("_", ""))
+
+
+def is_withheld(value: object) -> bool:
+    """Whether this is what a tracer writes when it is told not to capture content."""
+    return value in ("<elided>", "__REDACTED__")
 
 
 def pairs(source: object) -> dict[str, Any]:

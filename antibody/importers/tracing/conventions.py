@@ -1,15 +1,19 @@
 """Where each instrumentation puts messages: OTel GenAI, OpenInference and the rest."""
 
+from contextlib import suppress
 from typing import Any
 
 from antibody.importers.context import context
 from antibody.importers.fields import (
     Fields,
+    ShapeError,
     as_name,
     decoded,
+    fold,
     fold_key,
     objects,
 )
+from antibody.importers.payloads import read_payload
 from antibody.importers.tracing.attributes import Attributes
 from antibody.importers.tracing.logged import event_messages, listed_messages
 from antibody.importers.tracing.steps import Kind, Step
@@ -63,7 +67,9 @@ def fill(step: Step, source: object, events: list[Fields]) -> Step:
     tool = attributes.text("gen_ai.tool.name", "tool.name", "ai.toolcall.name")
     words = [word for name in _KIND_NAMES if (word := attributes.text(name))]
     step.kind = step.kind or next(filter(None, map(kind_named, words)), "")
-    if not step.kind and tool:
+    if step.name.startswith("handoff to ") and not tool:
+        step.kind = "noise"  # The Agents SDK's note of a call that the model's span holds.
+    elif not step.kind and (tool or step.name.startswith("execute_tool ")):
         step.kind = "tool"
     elif not step.kind and (asked or answered) and (not words or attributes.get(*_MODELS)):
         step.kind = "model"
@@ -73,6 +79,7 @@ def fill(step: Step, source: object, events: list[Fields]) -> Step:
         step.call_id = attributes.text(
             "gen_ai.tool.call.id", "ai.toolcall.id", "tool_call.id", "tool.id"
         )
+        step.error = step.error or attributes.text("exception.message", "error.type")
         asked = attributes.get(*_ARGUMENTS) or next(
             (each.get("content") for each in objects(heard)), None
         )
@@ -80,8 +87,10 @@ def fill(step: Step, source: object, events: list[Fields]) -> Step:
             (each.get("content") for each in objects(said)), None
         )
     if step.kind != "noise":
-        step.inputs = step.inputs or asked or attributes.get(*_INPUTS)
-        step.outputs = step.outputs or answered or attributes.get(*_OUTPUTS)
+        step.inputs = _clearer(step.inputs, asked) or attributes.get(*_INPUTS)
+        step.outputs = _clearer(step.outputs, answered) or attributes.get(*_OUTPUTS)
+        if step.kind == "tool" and not step.inputs:
+            step.inputs = _given_parameters(attributes)
         step.system = attributes.get("gen_ai.system_instructions", "system_prompt")
     step.meta = (
         context(
@@ -92,6 +101,22 @@ def fill(step: Step, source: object, events: list[Fields]) -> Step:
         | step.meta
     )
     return step
+
+
+def _given_parameters(attributes: Attributes) -> Any:
+    """`tool.parameters` holds a call's arguments in some tracers, and their schema in others."""
+    parameters = decoded(attributes.get("tool.parameters"))
+    described = [fold(parameters), *map(fold, fold(parameters).values())]
+    return None if any("type" in each for each in described) else parameters
+
+
+def _clearer(own: Any, in_attributes: Any) -> Any:
+    """Langfuse shows a call's raw input, which may be a repr where the attributes have messages."""
+    if own and objects(in_attributes):
+        with suppress(ShapeError):
+            return own if read_payload(own) else in_attributes
+        return in_attributes
+    return own or in_attributes
 
 
 def _asked(attributes: Attributes) -> Any:

@@ -11,10 +11,10 @@ from antibody.importers.context import context
 from antibody.importers.fields import ShapeError, decoded, fold
 from antibody.importers.history import continued
 from antibody.importers.payloads import system_of
-from antibody.importers.sides import read_encoded_side
 from antibody.importers.tracing.steps import Step
 from antibody.importers.tracing.threads import Call, Thread, Turn, weave
 from antibody.importers.tracing.tools import add_tool_steps
+from antibody.importers.tracing.wrappers import pair_lone_results, read_span_side
 
 _DEEPEST = 500  # Also ends a loop of parents.
 _NOT_A_LETTER = re.compile(r"\\+.|\W")
@@ -39,7 +39,13 @@ class _Tree:
 
 def conversations_in(steps: list[Step], place: Place) -> Iterator[Conversation]:
     tree = _Tree(steps)
-    calls = {id(step): _read_call(step) for step in steps if step.kind == "model"}
+    models = [step for step in steps if step.kind == "model" and (step.inputs or step.outputs)]
+    for step in models:
+        # Some tracers log the instructions once, on the agent's span.
+        step.system = step.system or next(
+            (each.system for each in tree.above(step) if each.system), None
+        )
+    calls = {id(step): _read_call(step) for step in models}
     calls = {key: call for key, call in calls.items() if call.messages or call.answered}
     called = {turn.message.tool for call in calls.values() for turn in call.answered}
     for step in steps:
@@ -58,14 +64,20 @@ def conversations_in(steps: list[Step], place: Place) -> Iterator[Conversation]:
         for thread in _threads(scope, calls, tree, is_main=owner is None):
             own = context(time=thread.first.step.start, subagent=owner and owner.name)
             meta = shared | thread.first.step.meta | own
-            yield Conversation([each.message for each in thread.turns], place, meta)
+            messages = [each.message for each in thread.turns]
+            pair_lone_results(messages)
+            yield Conversation(messages, place, meta)
 
 
 def _read_call(step: Step) -> Call:
     # A bare `content` is nobody's turn. Some tracers log one in place of the history.
     is_blank = fold(decoded(step.inputs)).keys() == {"content"}
-    asked = [] if is_blank and step.kind == "model" else read_encoded_side(step.inputs, "user")
-    answered = read_encoded_side(step.outputs, "assistant")
+    is_model = step.kind == "model"
+    asked = [] if is_blank and is_model else read_span_side(step.inputs, "user", is_model=is_model)
+    answered = read_span_side(step.outputs, "assistant", is_model=is_model)
+    is_state = len(asked) == 1 and isinstance(decoded(asked[0].content), dict)
+    if is_state and any(each.role == "user" for each in answered):
+        asked = [each for each in answered if each.role == "system"]  # The output has it all.
     system = decoded(step.system)
     if not any(each.role == "system" for each in asked):
         asked = system_of({"system": system}) + asked
@@ -80,6 +92,11 @@ def _read_call(step: Step) -> Call:
 def _drop_wrappers(calls: dict[int, Call], tree: _Tree) -> None:
     """Keep the innermost record of a call that several layers logged."""
     inner: dict[int, list[Message]] = {}
+    for key, call in list(calls.items()):
+        outer = calls.get(id(next(tree.above(call.step), None)))
+        is_blank = [each.message.content for each in call.answered] == ["None"]
+        if is_blank and outer and any(each.message.is_tool_call for each in outer.answered):
+            del calls[key]  # The inner layer saw no text, and does not log tool calls.
     for call in calls.values():
         for step in tree.above(call.step):
             inner.setdefault(id(step), []).extend(each.message for each in call.answered)
@@ -134,7 +151,7 @@ def _add_ends(threads: list[Thread], root: Step) -> None:
         each.message
         for thread in threads
         for each in thread.turns
-        if each.message.role == "assistant"
+        if each.message.role == "assistant" and not each.message.is_tool_call
     )
     if is_prose and not _is_among(shown, said):
         max(threads, key=lambda each: each.last.step.start).turns.append(Turn(shown, inf))

@@ -4,11 +4,21 @@ from typing import Any
 
 from antibody.core.trace import Message, Role, parse_tool_call
 from antibody.importers.blocks import are_blocks, is_tool_block
-from antibody.importers.fields import Fields, as_list, as_name, decoded, first, fold, objects
+from antibody.importers.fields import (
+    Fields,
+    as_list,
+    as_name,
+    decoded,
+    first,
+    fold,
+    kind_of,
+    objects,
+)
 from antibody.importers.payloads import read_payload
-from antibody.importers.tracing.attributes import nested, pairs, plain
+from antibody.importers.tracing.attributes import is_withheld, nested, pairs, plain
 
 _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_WRITTEN_CALLS = "Calling tools:\n"  # How smolagents repeats a call in its history.
 
 
 def listed_messages(value: object, role: Role) -> list[Fields]:
@@ -17,6 +27,20 @@ def listed_messages(value: object, role: Role) -> list[Fields]:
     turns = [fold(each.get("message")) or each for each in turns]
     turns = [each for each in turns if each.get("role") not in ("thinking", "reasoning")]
     return [_message(each, role) for each in turns]
+
+
+def opened(turn: object) -> Fields:
+    """A message whose content may be blocks in a string, or a whole message of Gemini's."""
+    fields = fold(turn)
+    held = decoded(fields.get("content"))
+    if "parts" in (inner := fold(held)) and "role" in inner:
+        is_system = fields.get("role") == "system"
+        return {"role": "system" if is_system else inner["role"] or "user", "parts": inner["parts"]}
+    blocks = objects(held)
+    is_reasoning = any("reasoningcontent" in each for each in blocks)
+    if are_blocks(held) or is_reasoning or any(map(is_tool_block, blocks)):
+        fields["content"] = held
+    return fields
 
 
 def _message(fields: Fields, role: str) -> Fields:
@@ -30,10 +54,10 @@ def _message(fields: Fields, role: str) -> Fields:
             else part.get("messagecontent", part)
             for part in parts
         ]
-    elif are_blocks(held := decoded(fields.get("content"))) or any(
-        map(is_tool_block, objects(held))
-    ):
-        fields["content"] = held
+    if kind_of(fields, "role") == "toolcall":
+        content = fields.get("content")
+        text = as_name(next((each.get("text") for each in objects(content)), content))
+        fields["content"] = text.removeprefix(_WRITTEN_CALLS) or content
     if calls := as_list(decoded(fields.get("toolcalls"))):
         unwrapped = (fold(nested(each)) for each in calls if isinstance(each, dict))
         fields["toolcalls"] = [each.get("toolcall", each) for each in unwrapped]
@@ -44,7 +68,7 @@ def _message(fields: Fields, role: str) -> Fields:
         }
     if fields.get("role") in (None, "", "unknown", "None"):
         fields["role"] = role
-    return fields
+    return fields if contents else opened(fields)
 
 
 def event_messages(events: list[Fields]) -> tuple[list[Any], list[Any]]:
@@ -57,6 +81,8 @@ def event_messages(events: list[Fields]) -> tuple[list[Any], list[Any]]:
         )
         body = fold(decoded(plain(event.get("body")) or attributes.get("genai.event.content")))
         body = body or attributes or dict(event)
+        if is_withheld(body.get("content")):
+            continue
         if name in _EVENT_ROLES:
             if name == "gen_ai.tool.message":
                 body.setdefault("toolcallid", body.get("id"))

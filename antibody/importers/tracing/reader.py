@@ -51,7 +51,7 @@ class _Reader:
                     cut.setdefault(place.file, []).append(place)
                 found = _read_trace(steps, place)
                 yield from found or [Skipped(len(steps))]
-                if not found and any(step.kind == "model" for step in steps):
+                if not found and any(step.kind in ("model", "agent") for step in steps):
                     silent.setdefault(place.file, []).append(place)
 
         yield from self._groups.drain(read)

@@ -23,6 +23,7 @@ class Step(Struct, kw_only=True):
     inputs: Any = None
     outputs: Any = None
     system: Any = None
+    error: str = ""
     call_id: str = ""
     meta: dict[str, Any] = {}
     is_event: bool = False  # One of several log records, each with a part of the span's messages.

@@ -1,6 +1,7 @@
 """Model calls joined into threads, so that each turn appears once."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 from math import inf
 
 from antibody.core.trace import Message
@@ -91,9 +92,11 @@ def _extend(thread: Thread, call: Call, new: list[Turn]) -> None:
     instructions = [
         Turn(Message("system", text), call.step.start) for text in call.system if text not in known
     ]
-    at = len(thread.turns) if known else 0
-    thread.turns[at:at] = instructions
+    # New instructions must not part the calls that led to a handover from their results.
+    results = list(takewhile(lambda each: each.message.role == "tool", new))
+    at = len(thread.turns) + len(results) if known else 0
     thread.turns += new
+    thread.turns[at:at] = instructions
     call.system = call.system or thread.last.system
     thread.last = call
 
@@ -122,8 +125,19 @@ def _after_last_answer(thread: Thread, call: Call) -> list[Turn] | None:
         # A short reply such as "Done." can also be in another agent's history.
         is_distinct = call.asked[at].message.call_id or len(call.asked[at].likeness) > _OPENING
         if is_distinct or at == 0 or any(map(call.asked[at - 1].repeats, before[-1:] + answer)):
-            return call.asked[at + 1 :] + call.answered
+            return _results_among(call.asked[:at], answer) + call.asked[at + 1 :] + call.answered
     return None
+
+
+def _results_among(history: list[Turn], answer: list[Turn]) -> list[Turn]:
+    """A history may list the calls of one answer apart, each with its result after it."""
+    results: list[Turn] = []
+    for call in reversed(answer[:-1]):
+        at = len(history) - 2 * len(results)
+        if at < 2 or history[at - 1].message.role != "tool" or not history[at - 2].repeats(call):
+            break
+        results.insert(0, history[at - 1])
+    return results
 
 
 def _is_same_request(one: Call, other: Call) -> bool:

@@ -8,6 +8,7 @@ from antibody.importers.fields import ShapeError, decoded, fold, unquoted
 from antibody.importers.payloads import read_payload
 from antibody.importers.tracing.steps import Step
 from antibody.importers.tracing.threads import Thread, Turn
+from antibody.importers.tracing.wrappers import bare_arguments, bare_result
 
 
 def add_tool_steps(threads: list[Thread], steps: list[Step]) -> None:
@@ -79,17 +80,14 @@ def _take_step(call: Message, unused: dict[int, tuple[Step, Message]]) -> Step |
 
 
 def _call_of(step: Step) -> Message:
-    arguments = decoded(step.inputs)
-    fields = fold(arguments)
-    if fields.keys() == {"input"} and isinstance(inner := decoded(fields["input"]), dict):
-        arguments = inner
-    elif "kwargs" in fields and not fields.get("args"):
-        arguments = fields["kwargs"]
-    return named_call(step.name, arguments, step.call_id)
+    return named_call(step.name, bare_arguments(step.inputs), step.call_id)
 
 
 def _result_of(step: Step, call: Message) -> list[Message]:
     output = unquoted(step.outputs) if isinstance(step.outputs, str) else step.outputs
+    output = bare_result(output, call)
+    if step.error and output in (None, "", {}, {"output": None}):
+        output = f"[error] {step.error}"
     fields = fold(decoded(output))
     if fields.keys() == {"output"}:
         output = fields["output"]
