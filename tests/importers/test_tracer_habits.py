@@ -156,3 +156,12 @@ def test_an_answer_that_was_given_through_a_tool_is_the_last_reply(said):
     ran = span("t", 2, {"tool.name": "final_answer", "output.value": "Seven left."}, "root")
     [found] = said([root, model_span("a", 1, ASKED, [answer], "root"), ran])
     assert found[-2:] == ["tool: Seven left.", "assistant: Seven left."]
+
+
+def test_a_tools_own_data_is_not_taken_for_a_wrapper(said):
+    data = json.dumps({"role": "model", "parts": [{"text": "7"}]})
+    [found] = said([observation("a", 1, [*ASKED, call("count", "{}"), turn("tool", data)], None)])
+    assert found[2] == f"tool: {data}"
+    ran = observation("ls", 2, {"args": ["-l"]}, None, kind="TOOL")
+    [found] = said([observation("a", 1, ASKED, None), ran])
+    assert found[1] == 'assistant: [tool_call] ls({"args":["-l"]})'

@@ -33,7 +33,7 @@ def opened(turn: object) -> Fields:
     """A message whose content may be blocks in a string, or a whole message of Gemini's."""
     fields = fold(turn)
     held = decoded(fields.get("content"))
-    if "parts" in (inner := fold(held)) and "role" in inner:
+    if "parts" in (inner := fold(held)) and "role" in inner and fields.get("role") != "tool":
         is_system = fields.get("role") == "system"
         return {"role": "system" if is_system else inner["role"] or "user", "parts": inner["parts"]}
     blocks = objects(held)

@@ -65,12 +65,12 @@ def pair_lone_results(messages: list[Message]) -> None:
 
 
 def bare_arguments(logged: object) -> object:
-    arguments = _only_argument(decoded(logged))
+    arguments = decoded(logged)
     fields = fold(arguments)
     if fields.keys() == {"input"} and isinstance(inner := decoded(fields["input"]), dict):
         return inner
-    if "kwargs" in fields and not fields.get("args"):
-        return fields["kwargs"]
+    if "kwargs" in fields:
+        return _only_argument(arguments) if fields.get("args") else fields["kwargs"]
     turns = objects(arguments)
     if len(turns) == 1 and turns[0].get("role") == "tool":
         return turns[0].get("content")
