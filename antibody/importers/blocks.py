@@ -2,10 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from antibody.core.trace import Message, Role, tool_call
-from antibody.importers.fields import Fields, as_name, as_text, decoded, dig, first, fold, kind_of
+from antibody.importers.fields import (
+    Fields,
+    as_name,
+    as_text,
+    decoded,
+    dig,
+    first,
+    fold,
+    kind_of,
+    objects,
+)
 
 # Text of the message that holds the block, or a call or result that is a message of its own.
 Piece = str | Message
@@ -24,7 +35,10 @@ _CALL = re.compile(r".*tooluse|.+call")
 _RESULT = re.compile(
     r".*(tool(call)?(result|return|response|error)|call(output|result))|function(result|response)|toolsearchoutput"
 )
-_ARGUMENTS = ("arguments", "args", "input", "parameters", "action", "operation", "queries", "code")
+_ARGUMENTS = (
+    *("arguments", "args", "input", "parameters", "action", "operation", "queries", "code"),
+    *("toolinput", "toolargs", "params", "content"),
+)
 _CALL_IDS = ("callid", "toolcallid", "tooluseid", "id")
 _NAMES = ("name", "toolname", "functionname", "function", "tool")
 _RESULT_FIELDS = (
@@ -35,6 +49,7 @@ _RESULT_FIELDS = (
     "results",
     "outputs",
     "toolresult",
+    "observation",
     "error",
 )
 _RESULT_LABELS = frozenset(
@@ -148,7 +163,7 @@ def _is_plain_block(fields: Fields) -> bool:
 
 def _pieces(content: object) -> Iterator[Piece]:
     if isinstance(content, list):
-        for block in content:
+        for block in _with_citations_joined(content):
             yield from _pieces(block)
     elif not isinstance(content, dict):
         yield as_text(content)
@@ -157,6 +172,22 @@ def _pieces(content: object) -> Iterator[Piece]:
         found = _typed(kind, fields) if kind else _untyped(fields)
         # What is not understood is kept whole: it may be the model's structured answer.
         yield from [as_text(_without_bytes(content))] if found is None else found
+
+
+def _with_citations_joined(blocks: list[Any]) -> list[Any]:
+    """Anthropic starts a new block at each cited claim, even in the middle of a sentence."""
+    if not any(map(_is_cited, blocks)):
+        return blocks
+    joined: list[Any] = []
+    for is_text, run in groupby(blocks, lambda each: dig(each, "type") == "text"):
+        alike = list(run)
+        joined += ["".join(as_text(dig(each, "text")) for each in alike)] if is_text else alike
+    return joined
+
+
+def _is_cited(block: object) -> bool:
+    cited = block.get("citations") if isinstance(block, dict) else None
+    return bool(cited) and any("citedtext" in each for each in objects(cited))
 
 
 def _typed(kind: str, fields: Fields) -> list[Piece] | None:

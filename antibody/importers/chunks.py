@@ -23,12 +23,14 @@ _EVENT_DATA = re.compile(r"^data: ?(\{.*)", re.MULTILINE)
 
 
 def is_chunk(fields: Fields) -> bool:
-    """Of OpenAI, Anthropic or Ollama. A chunk of Gemini's looks like a whole response."""
+    """Of any provider but Gemini, whose chunks look like whole responses."""
     if "choices" in fields:
         return any(
             "delta" in each and "message" not in each for each in objects(fields["choices"])[:1]
         )
     if "type" not in fields:
+        if len(fields) == 1 and not _ANTHROPIC.isdisjoint(fields):
+            return True  # Bedrock names the same events by their one key.
         return fields.get("done") is False and "role" in fold(fields.get("message"))
     kind = kind_of(fields)
     return kind in _ANTHROPIC or ("sequencenumber" in fields and kind.startswith("response."))
@@ -38,6 +40,7 @@ def is_last(chunk: Fields) -> bool:
     return (
         bool(choice_of(chunk).get("finishreason"))
         or kind_of(chunk) in _LAST_EVENTS
+        or "messagestop" in chunk
         or chunk.get("done") is True
     )
 
@@ -77,8 +80,10 @@ class Reply:
             _ollama(self, fold(chunk.get("message")))
         elif "sequencenumber" in chunk:
             _responses(self, chunk)
-        else:
+        elif "type" in chunk:
             _anthropic(self, chunk)
+        else:
+            _bedrock(self, fold(first(chunk, "contentblockstart", "contentblockdelta")))
 
     def write(self, key: object, name: str, text: object, /, **start: object) -> None:
         block = self.blocks.setdefault(key, start)
@@ -129,6 +134,18 @@ def _anthropic(reply: Reply, event: Fields) -> None:
     elif key in reply.blocks:
         reply.write(key, "text", delta.get("text"))
         reply.write(key, "arguments", delta.get("partialjson"))
+        if "citation" in delta:
+            reply.blocks[key]["citations"] = [delta["citation"]]
+
+
+def _bedrock(reply: Reply, event: Fields) -> None:
+    key, delta = as_name(event.get("contentblockindex")), fold(event.get("delta"))
+    if call := fold(dig(event, "start", "tooluse")):
+        reply.put(key, {**call, "type": "tool_use"})
+    elif "text" in delta:
+        reply.write(key, "text", delta["text"], type="text")
+    elif key in reply.blocks:
+        reply.write(key, "arguments", dig(delta, "tooluse", "input"))
 
 
 def _gemini(reply: Reply, parts: list[Any]) -> None:

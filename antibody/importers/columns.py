@@ -14,11 +14,12 @@ _INPUTS = (
     "problem",
     "prompts",
     "contents",
+    "modelinput",
 )
 _OUTPUTS = ("response", "completion", "output", "outputs", "answer", "reply", "generation")
 _INPUT = re.compile(
     r"(user|human|customer|input|original)(message|msg|text|input|query|question|prompt|request)"
-    r"|(prompt|question|query)text"
+    r"|(prompt|question|query)text|usercontent"
 )
 _OUTPUT = re.compile(
     r"(actual|generated|predicted|model|assistant|ai|bot|chatbot|agent|llm|final|rag|claude"

@@ -19,7 +19,7 @@ from antibody.importers.containers import contents
 from antibody.importers.context import context_of
 from antibody.importers.dialects import dialect
 from antibody.importers.fields import ShapeError, as_text, fold
-from antibody.importers.formats import chat, flat, mapped, rows, streams
+from antibody.importers.formats import chat, flat, mapped, rows, streams, updates
 from antibody.importers.mapping import FieldMap
 from antibody.importers.pairing import Pairing
 from antibody.importers.payloads import read_payload
@@ -27,7 +27,7 @@ from antibody.importers.table import formats_named
 from antibody.importers.turns import is_turn, read_plain_turns
 
 # The formats in which a record can be a request alone, or a response alone.
-_PAIRED = (chat.FORMAT, flat.FORMAT, streams.FORMAT)
+_PAIRED = (chat.FORMAT, flat.FORMAT, streams.FORMAT, updates.FORMAT)
 
 
 @dataclass

@@ -24,12 +24,32 @@ def finished_trace(conversation: Conversation) -> Trace:
 def name_results(messages: list[Message]) -> None:
     """Give each tool result the name of the call that it answers."""
     names: dict[str, str | None] = {}
+    lacks_ids = False
     for message in messages:
         if message.tool:
             message.tool = well_formed(message.tool)
+            lacks_ids = lacks_ids or not message.call_id
         if message.call_id:
             message.call_id = well_formed(message.call_id)
             if message.role == "tool":
                 message.tool = message.tool or names.get(message.call_id)
             else:
                 names[message.call_id] = message.tool
+    if lacks_ids:
+        _name_by_position(messages)
+
+
+def _name_by_position(messages: list[Message]) -> None:
+    """Without ids, a result can be named only if the calls just before it are all to one tool."""
+    called: set[str] = set()
+    is_answered = False
+    for message in messages:
+        if message.role == "tool":
+            is_answered = True
+            if not message.tool and len(called) == 1:
+                [message.tool] = called
+        elif message.tool:
+            called = {message.tool} if is_answered else called | {message.tool}
+            is_answered = False
+        else:
+            called = set()

@@ -1,15 +1,17 @@
 """Requests, responses and message lists, which every container format nests."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from antibody.core.trace import Message
-from antibody.importers.blocks import read_content
+from antibody.core.trace import Message, Role
+from antibody.importers.blocks import read_call, read_content
 from antibody.importers.chunks import read_stream
 from antibody.importers.columns import columns
 from antibody.importers.context import epoch_seconds, time_of
-from antibody.importers.fields import Fields, as_list, decoded, first, fold, objects
+from antibody.importers.fields import Fields, as_list, decoded, dig, first, fold, objects
 from antibody.importers.history import continued, runs_backwards
+from antibody.importers.replies import read_bare_reply
 from antibody.importers.roles import known_role, role_word
 from antibody.importers.turns import (
     RoleNames,
@@ -41,7 +43,11 @@ RESPONSE_KEYS = (
     *("response", "responsebody", "output", "outputs", "completion", "result", "modeloutput"),
     *("outputbodyjson", "outputmessages", "reply", "answer", "preferredoutput", "chosen"),
 )
-_SYSTEM_KEYS = ("system", "systeminstruction", "systeminstructions", "systemprompt", "instructions")
+_SYSTEM_KEYS = (
+    *("system", "systeminstruction", "systeminstructions", "systemprompt", "instructions"),
+    "preamble",
+)
+_TEMPLATE = re.compile(r"<\||\[/?INST\]|<start_of_turn>|(Assistant|Response):\s*$")
 
 
 def read_payload(value: object, roles: RoleNames = None) -> list[Message] | None:
@@ -56,7 +62,7 @@ def read_payload(value: object, roles: RoleNames = None) -> list[Message] | None
     is_open = asked is not None and not any(each.role == "assistant" for each in asked[-1:])
     answered = read_response(fields, roles)
     if answered is None and is_open:
-        answered = _typed_reply(fields)
+        answered = _typed_reply(fields) or _text_reply(fields, asked or [])
     if asked is None and answered is None:
         return read_turn(value, roles) if has_turn_fields(fields) else None
     if asked is None:
@@ -124,11 +130,21 @@ def _typed_input(fields: Fields) -> list[Message]:
 
 def _typed_reply(fields: Fields) -> list[Message]:
     reply = fields.get(columns(tuple(fields))[1] or "chosen")
+    if reply is None:
+        reply = next(filter(fold, map(fields.get, RESPONSE_KEYS)), None)
     if inner := fold(reply):
-        if "error" in inner:
-            return []
-        return _typed_reply(inner) or read_content(first(inner, "content", "text"), "assistant")
+        return [] if inner.get("error") else _typed_reply(inner) or read_bare_reply(inner)
     return read_content(reply, "assistant")
+
+
+def _text_reply(fields: Fields, asked: list[Message]) -> list[Message]:
+    """Cohere's place for the reply, where data sets keep the prompt in a chat template."""
+    text = fields.get("text")
+    if not isinstance(text, str) or not asked or asked[-1].role == "system":
+        return []
+    prompt = asked[-1].content.strip()
+    is_copy = prompt in text and (text.rstrip().endswith(prompt) or _TEMPLATE.search(text))
+    return [] if is_copy else read_content(text, "assistant")
 
 
 def _exchanges(values: list[Any]) -> list[Message] | None:
@@ -138,10 +154,23 @@ def _exchanges(values: list[Any]) -> list[Message] | None:
         prompt, response = columns(tuple(fields))
         if not (prompt and response):
             return None
-        messages += read_content(fields[prompt], "user") + read_content(
-            fields[response], "assistant"
-        )
+        messages += _half(fields[prompt], "user")
+        messages += _steps_between(fold(fields.get("intermediatedata")))
+        messages += _half(fields[response], "assistant")
     return messages or None
+
+
+def _half(value: object, role: Role) -> list[Message]:
+    return read_content(fold(value).get("parts", value), role)
+
+
+def _steps_between(steps: Fields) -> list[Message]:
+    """What an ADK agent did before its reply, in an eval set or an eval's results."""
+    parts = [dig(each, "content", "parts") for each in as_list(steps.get("invocationevents"))]
+    events = [message for each in parts for message in read_content(each, "assistant")]
+    results = [{"functionresponse": each} for each in as_list(steps.get("toolresponses"))]
+    calls = map(read_call, objects(steps.get("tooluses")))
+    return [*events, *calls, *read_content(results, "tool")]
 
 
 def _read_list(values: list[Any], roles: RoleNames) -> list[Message] | None:
@@ -174,11 +203,19 @@ def _with_replies_opened(values: list[Any]) -> Iterator[Any]:
 
 def _read_held(key: str, held: object, roles: RoleNames) -> list[Message] | None:
     if isinstance(held, list):
+        if key == "contents" and any(map(is_turn, held)):
+            held = list(map(_as_content, held))
         messages = _read_list(held, roles)
         return _exchanges(held) if messages is None and key != "conversations" else messages
     if isinstance(held, dict):
         return read_payload(held, roles)
     return None
+
+
+def _as_content(value: object) -> object:
+    """Gemini's SDK takes bare text and parts among the turns."""
+    is_part = not is_turn(value) and "candidates" not in fold(value)
+    return {"role": "user", "parts": [value]} if is_part else value
 
 
 def _read_request_body(value: object, roles: RoleNames) -> list[Message] | None:

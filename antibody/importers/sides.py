@@ -3,9 +3,14 @@
 from antibody.core.trace import Message, Role
 from antibody.importers.blocks import read_call, read_content
 from antibody.importers.columns import columns
-from antibody.importers.fields import decoded, fold, objects, unquoted
+from antibody.importers.fields import decoded, first, fold, objects, unquoted
 from antibody.importers.payloads import read_payload, system_of
+from antibody.importers.replies import is_generated, read_bare_reply
 from antibody.importers.turns import read_turn
+
+_COHERE = frozenset(
+    {"message", "preamble", "chathistory", "model", "maxtokens", "temperature", "p", "k", "stream"}
+)
 
 
 def read_side(value: object, role: Role) -> list[Message]:
@@ -14,6 +19,12 @@ def read_side(value: object, role: Role) -> list[Message]:
     if found is not None:
         return found
     fields = fold(value)
+    if body := first(fields, "inputbodyjson", "outputbodyjson"):  # Bedrock's invocation log.
+        return read_side(body, role)
+    if role == "assistant" and is_generated(fields) and (reply := read_bare_reply(fields)):
+        return reply
+    if role == "user" and isinstance(fields.get("message"), str) and fields.keys() <= _COHERE:
+        return system_of(fields) + read_content(fields["message"], role)
     if role == "assistant" and not fields.keys().isdisjoint(("content", "toolcalls")):
         return read_turn({**fields, "role": role})
     prompt, response = columns(tuple(fields))

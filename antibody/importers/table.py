@@ -4,6 +4,7 @@ from antibody.core.errors import AntibodyError, not_one_of
 from antibody.importers.base import Format
 from antibody.importers.dialects import DIALECTS
 from antibody.importers.formats import (
+    ai_studio,
     atif,
     batch,
     chat,
@@ -21,6 +22,7 @@ from antibody.importers.formats import (
     swe_agent,
     tau_bench,
     trees,
+    updates,
 )
 
 FORMATS: tuple[Format, ...] = (
@@ -32,16 +34,18 @@ FORMATS: tuple[Format, ...] = (
     inspect_ai.FORMAT,
     chatgpt.FORMAT,
     claude_ai.FORMAT,
+    ai_studio.FORMAT,
     langsmith.FORMAT,
     langfuse.FORMAT,
     otel.FORMAT,
     batch.FORMAT,
     streams.FORMAT,
     trees.FORMAT,
-    # These three take the widest range of records, and so come last.
+    # These take the widest range of records, and so come last.
     rows.FORMAT,
     chat.FORMAT,
     flat.FORMAT,
+    updates.FORMAT,
 )
 
 # A file that is a bare list of messages arrives a message at a time.

@@ -214,10 +214,9 @@ def _results(fields: Fields, content: object) -> list[Message]:
         for each in results:
             each.call_id = each.call_id or as_name(fields.get("toolcallid")) or None
         return results
+    failure = as_name(dig(fields.get("error"), "message"))
     if content is None:
-        content = first(fields, "output", "result", "response") or dig(
-            fields.get("error"), "message"
-        )
+        content = first(fields, "output", "result", "response")
     if "parts" in fields and content is fields["parts"]:
         content = "\n".join(each.content for each in blocks.read_content(content, "tool"))
     name = first(fields, "name", "toolname", "function", "tool")
@@ -225,6 +224,8 @@ def _results(fields: Fields, content: object) -> list[Message]:
         first(fields, "toolcallid", "callid") or (as_list(fields.get("toolcallids")) or [""])[0]
     )
     result = blocks.tool_result(content, name, call_id)
+    if failure not in result.content:
+        result.content = f"{result.content}\n{failure}".lstrip()
     return [result] if result.content.strip() else []
 
 

@@ -3,11 +3,13 @@
 The providers' and frameworks' shapes nest one another, so one reader takes them all.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
-from antibody.importers.base import Conversation, Found, Record, whole_records
+from antibody.core.limits import Limits
+from antibody.importers.base import Conversation, Format, Found, Record, problem_at
 from antibody.importers.context import context_of
-from antibody.importers.fields import Fields, fold_key, objects
+from antibody.importers.fields import Fields, fold, fold_key, listed, objects
 from antibody.importers.mapping import FieldMap
 from antibody.importers.payloads import LIST_KEYS, REQUEST_KEYS, RESPONSE_KEYS, read_payload
 
@@ -20,13 +22,35 @@ def claims(fields: Fields) -> bool:
     return not _KEYS.isdisjoint(fields)
 
 
-def read(record: Record, field_map: FieldMap) -> list[Found] | None:
-    found: list[Found] = []
-    for value in _alternatives(record.value):
-        if (messages := read_payload(value, field_map.roles)) is None:
-            return None
-        found.append(Conversation(messages, record.place, context_of(record.fields)))
-    return found
+class _Reader:
+    def __init__(self, field_map: FieldMap, limits: Limits) -> None:
+        self._roles = field_map.roles
+        self._warned = False
+
+    def add(self, record: Record) -> list[Found] | None:
+        found: list[Found] = []
+        for value in _alternatives(record.value):
+            if (messages := read_payload(value, self._roles)) is None:
+                return None
+            found.append(Conversation(messages, record.place, context_of(record.fields)))
+            is_open = bool(messages) and messages[-1].role == "user"
+            if is_open and not self._warned and (advice := _unread_response(value)):
+                self._warned = True
+                found.append(problem_at(record.place, advice, warning=True))
+        return found
+
+    def finish(self) -> Iterable[Found]:
+        return ()
+
+
+def _unread_response(value: Any) -> str | None:
+    for key, held in value.items() if isinstance(value, dict) else ():
+        if fold_key(key) in RESPONSE_KEYS and fold(held) and not fold(held).get("error"):
+            return (
+                f"found no reply in '{key}', which has: {listed(held)}. "
+                f"If a field holds it, name it with --map output={key}.FIELD."
+            )
+    return None
 
 
 def _alternatives(value: Any) -> list[Any]:
@@ -40,4 +64,4 @@ def _alternatives(value: Any) -> list[Any]:
     return [value]
 
 
-FORMAT = whole_records("chat", claims, read)
+FORMAT = Format("chat", claims, _Reader)

@@ -15,7 +15,7 @@ from antibody.importers.turns import read_turn
 
 _ENVELOPES = frozenset({"sessionmeta", "responseitem", "eventmsg", "turncontext", "compacted"})
 _EXEC_EVENTS = frozenset({"thread.started", "item.started", "item.updated", "item.completed"})
-_EARLY_HEADER = frozenset({"id", "timestamp", "instructions", "git"})
+_EARLY_HEADER = frozenset({"id", "timestamp", "instructions", "git", "cwd"})
 _INJECTED = re.compile(
     r"\s*(# AGENTS\.md instructions|<(environment_context|user_instructions|subagent_notification"
     r"|turn_aborted|user_shell_command|skill|user_action|hook_prompt|goal_context"

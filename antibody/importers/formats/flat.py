@@ -8,7 +8,7 @@ from antibody.importers.base import Conversation, Format, Found, Record, problem
 from antibody.importers.blocks import read_content
 from antibody.importers.columns import columns
 from antibody.importers.context import context_of
-from antibody.importers.fields import Fields, as_list, decoded, first, fold_key, listed
+from antibody.importers.fields import Fields, as_list, decoded, first, fold, fold_key, listed
 from antibody.importers.history import continued
 from antibody.importers.mapping import FieldMap
 from antibody.importers.payloads import system_of
@@ -40,6 +40,8 @@ class _Reader:
     def add(self, record: Record) -> list[Found] | None:
         fields = record.fields
         prompt, response = columns(tuple(fields))
+        if not (prompt and response) and any(map(_are_conversations, fields.values())):
+            return None  # An export that also lists its saved prompts.
         asked = read_side(fields.get(prompt or ""), "user")
         if prompt == "instruction" and isinstance(more := fields.get("input"), str):
             asked = read_content([fields[prompt], more if more.strip() else None], "user")
@@ -64,6 +66,10 @@ class _Reader:
 
     def finish(self) -> Iterable[Found]:
         return ()
+
+
+def _are_conversations(value: object) -> bool:
+    return any(as_list(fold(each).get("messages")) for each in as_list(value)[:1])
 
 
 def _one_sided(record: Record, prompt: str | None) -> str:

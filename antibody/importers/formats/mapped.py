@@ -13,7 +13,7 @@ from antibody.importers.fields import ShapeError, as_name, decoded, fold
 from antibody.importers.formats.rows import RowReader
 from antibody.importers.history import continued
 from antibody.importers.mapping import FieldMap, follow
-from antibody.importers.payloads import LIST_KEYS, read_payload, system_of
+from antibody.importers.payloads import LIST_KEYS, read_payload, read_request, system_of
 from antibody.importers.roles import role_word
 from antibody.importers.sides import read_side
 from antibody.importers.turns import CONTENT_KEYS, has_turn_fields, read_turns
@@ -83,7 +83,8 @@ class _Reader:
         for side, path in (("input", named.input), ("output", named.output)):
             if path and follow(record.value, path) is None:
                 raise ShapeError(f"there is no '{path}' here, which the map names as the {side}.")
-        asked = read_side(follow(record.value, named.input or prompt), "user")
+        asked = None if named.input else read_request(record.fields, named.roles)
+        asked = asked or read_side(follow(record.value, named.input or prompt), "user")
         return continued(
             asked, read_side(follow(record.value, named.output or response), "assistant")
         )

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from antibody.core.limits import Limits
 from antibody.core.trace import CONVERSATION_ID, Message
 from antibody.importers.base import Conversation, Format, Found, Place, Record, Skipped, problem_at
+from antibody.importers.blocks import read_content
 from antibody.importers.branches import Node, every_branch
 from antibody.importers.context import (
     context_of,
@@ -16,7 +18,7 @@ from antibody.importers.context import (
     time_of,
 )
 from antibody.importers.fields import Fields, ShapeError, as_name, decoded, first, fold
-from antibody.importers.formats import flat
+from antibody.importers.formats import flat, swe_agent
 from antibody.importers.groups import Group, Groups, pack, unpack
 from antibody.importers.history import runs_backwards
 from antibody.importers.mapping import FieldMap
@@ -27,6 +29,7 @@ from antibody.importers.turns import has_turn_fields, instructions_of, is_partia
 _POSITION_KEYS = ("messageindex", "seq", "sequence", "position", "turnindex", "turnnumber", "turn")
 _PARENT_KEYS = ("parentid", "parentmessageid", "parent")
 _RESPONSE_MARKS = frozenset({"stopreason", "donereason"})
+_EDITS = "several prompts here follow the same message. These branches were read one after another."
 
 
 class _Row(NamedTuple):
@@ -34,6 +37,7 @@ class _Row(NamedTuple):
     meta: dict[str, Any]
     order: tuple[int | None, float | None]
     is_response: bool
+    is_piece: bool  # Of a reply that LangChain streamed.
     ids: dict[str, str]  # Fields that might be a conversation's id under another name.
     link: tuple[str, str]  # Its own id, and its parent's.
 
@@ -72,7 +76,11 @@ class RowReader:
     def add_turn(self, record: Record, turn: object, owner: str) -> list[Found]:
         if is_partial(record.fields):
             return [Skipped()]
+        if piece := _piece(record.fields):
+            return self.add_messages(record, [Message("assistant", piece)], owner)
         messages = read_turns([turn], self._roles)
+        for each in filter(swe_agent.is_command_output, messages):
+            each.role = "tool"  # Early mini-swe-agent saved a bare list of messages.
         if instructions_of(turn) and messages:
             if self._instructions.get(owner) == (given := hash(messages[0].content)):
                 del messages[0]
@@ -86,12 +94,18 @@ class RowReader:
         meta = context_of(fields, is_whole=False) | ({CONVERSATION_ID: owner} if owner else {})
         ids = {} if owner else {key: as_name(fields[key]) for key in fields if key.endswith("id")}
         link = as_name(first(fields, "messageid", "id")), as_name(first(fields, *_PARENT_KEYS))
-        row = _Row(pack(messages), meta, _order(fields), is_response(fields), ids, link)
+        is_piece = bool(_piece(fields))
+        row = _Row(pack(messages), meta, _order(fields), is_response(fields), is_piece, ids, link)
         self._groups.add(owner, record.place, tuple(row))
         return []
 
     def finish(self) -> Iterator[Found]:
         return self._groups.drain(partial(_read_group, self._limits))
+
+
+def _piece(fields: Fields) -> str:
+    is_text = fields.get("type") == "AIMessageChunk" and not fields.get("toolcalls")
+    return as_name(fields.get("content")) if is_text else ""
 
 
 def _order(fields: Fields) -> tuple[int | None, float | None]:
@@ -128,6 +142,13 @@ def _read_group(limits: Limits, group: Group) -> Iterator[Found]:
                 f"add --map conversation_id={key}."
             )
             yield problem_at(place, message, warning=True)
+        elif _has_edits(rows):
+            yield problem_at(place, _EDITS, warning=True)
+
+
+def _has_edits(rows: list[_Row]) -> bool:
+    parents = [row.link[1] for row in rows if row.link[1] and row.messages[0][0] == "user"]
+    return len(set(parents)) < len(parents)
 
 
 def _in_order(rows: list[_Row]) -> list[_Row]:
@@ -159,7 +180,12 @@ def _conversation(rows: list[_Row], place: Place) -> Conversation:
     meta: dict[str, Any] = {}
     for row in rows:
         meta |= {key: value for key, value in row.meta.items() if key not in meta}
-    return Conversation([each for row in rows for each in unpack(row.messages)], place, meta)
+    messages: list[Message] = []
+    for streamed, run in groupby(rows, lambda row: row.is_piece and row.link):
+        said = [each for row in run for each in unpack(row.messages)]
+        text = "".join(each.content for each in said) if streamed else ""
+        messages += read_content(text, "assistant") if streamed else said
+    return Conversation(messages, place, meta)
 
 
 FORMAT = Format("rows", claims, RowReader)

@@ -41,11 +41,15 @@ def _history(turns: list[Fields], field_map: FieldMap) -> list[Message]:
             read = read_turn(turn, field_map.roles)
         for each in read:
             # Without function calling, a command's output comes back under the user's role.
-            if each.role == "user" and (acted or each.content.startswith("<returncode>")):
+            if each.role == "user" and (acted or is_command_output(each)):
                 each.role = "tool"
         acted = bool(turn.get("action"))
         messages += read
     return messages
+
+
+def is_command_output(message: Message) -> bool:
+    return message.role == "user" and message.content.startswith("<returncode>")
 
 
 def _steps(steps: list[Fields]) -> list[Message]:

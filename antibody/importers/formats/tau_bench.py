@@ -2,7 +2,7 @@
 
 from antibody.importers.base import Conversation, Found, Record, whole_records
 from antibody.importers.context import context
-from antibody.importers.fields import Fields, as_list, dig, first
+from antibody.importers.fields import Fields, as_list, dig, first, fold
 from antibody.importers.mapping import FieldMap
 from antibody.importers.turns import read_turns
 
@@ -22,7 +22,18 @@ def read(record: Record, field_map: FieldMap) -> list[Found] | None:
         trial=fields.get("trial"),
         reward=fields.get("reward", dig(fields, "rewardinfo", "reward")),
     )
-    return [Conversation(read_turns(turns, field_map.roles), record.place, meta)]
+    # The simulated user has tools of their own, whose results the agent never sees.
+    seen = [_with_call_id(each) for each in turns if not _is_users_result(fold(each))]
+    return [Conversation(read_turns(seen, field_map.roles), record.place, meta)]
+
+
+def _is_users_result(turn: Fields) -> bool:
+    return turn.get("role") == "tool" and turn.get("requestor") == "user"
+
+
+def _with_call_id(turn: object) -> object:
+    fields = fold(turn)
+    return {"toolcallid": fields.get("id"), **fields} if fields.get("role") == "tool" else turn
 
 
 FORMAT = whole_records("tau-bench", claims, read)
