@@ -152,3 +152,13 @@ def test_mapping_only_the_reply_keeps_the_request(project):
     project.write("log.json", record)
     shown = project.run("import", "log.json", "--dry-run", "--map", "output=output.x").out
     assert shown.index("Which one?") < shown.index("That one.")
+
+
+def test_the_runs_of_a_pydantic_history_raise_no_warning(read):
+    history = [
+        {"kind": kind, "run_id": run, **parts({"part_kind": part, "content": run})}
+        for run in "ab"
+        for kind, part in (("request", "user-prompt"), ("response", "text"))
+    ]
+    [trace], problems = read(history)
+    assert (len(trace.messages), problems) == (4, [])

@@ -93,6 +93,8 @@ class RowReader:
         fields = record.fields
         meta = context_of(fields, is_whole=False) | ({CONVERSATION_ID: owner} if owner else {})
         ids = {} if owner else {key: as_name(fields[key]) for key in fields if key.endswith("id")}
+        if "kind" in fields:
+            ids.pop("runid", None)  # Pydantic AI starts a run at each prompt of one history.
         link = as_name(first(fields, "messageid", "id")), as_name(first(fields, *_PARENT_KEYS))
         is_piece = bool(_piece(fields))
         row = _Row(pack(messages), meta, _order(fields), is_response(fields), is_piece, ids, link)
