@@ -16,6 +16,8 @@ _HIGHEST_RATE = 0.7
 _PRIOR_FINE = 20  # How many fine traces count as much as the store's average.
 _STORE_LABEL = 0.15
 _SLACK = 0.6
+_STEEPNESS_A_FLAG = 0.15
+_STEEPNESS_RANGE = (1.5, 3)
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,15 @@ class Guess:
     ranks: Floats  # For each trace, the share of the unlabelled ones that resemble the flags more.
     held_out: Floats  # The rank of each flag, when it had no part in the fit.
     rate: float  # The share of the unlabelled traces that is taken to have the mistake.
+    flags: int
 
     def chances(self, least_rate: float = 0.0) -> Floats:
         """For each trace, the chance that it has the mistake."""
         rate = max(self.rate, least_rate)
         odds_against = (self.ranks / (1 - self.ranks)) / (rate / (1 - rate))
-        return np.asarray(1 / (1 + odds_against**3))
+        # Few flags say only roughly where the cut-off lies, so the chances fall off gently.
+        steepness = np.clip(_STEEPNESS_A_FLAG * self.flags, *_STEEPNESS_RANGE)
+        return np.asarray(1 / (1 + odds_against**steepness))
 
 
 class Resemblance:
@@ -56,7 +61,7 @@ class Resemblance:
         allowed = self._table.drawn_from(flagged)[self._columns]
         if len(members) < 2:  # With nothing to hold out, only the labels count.
             ranks = self._ranks(self._scores(bad, ok, allowed))
-            return Guess(ranks, np.zeros(0), 1e-4)
+            return Guess(ranks, np.zeros(0), 1e-4, len(members))
         held_out, trials = [], []
         for fold in folds:
             rest = bad.copy()
@@ -70,7 +75,7 @@ class Resemblance:
         rate = np.exp(np.log(np.quantile(np.concatenate(held_out), shares) / shares).mean())
         # So do some traces without it: the fewer the flags, the more of those.
         rate *= min(1.27 * len(members) / (len(members) + 6.7), 1.05)
-        return Guess(ranks, np.concatenate(held_out), min(float(rate), _HIGHEST_RATE))
+        return Guess(ranks, np.concatenate(held_out), min(float(rate), _HIGHEST_RATE), len(members))
 
     def _scores(self, bad: Mask, ok: Mask, allowed: Mask) -> Floats:
         if not bad.any() or not allowed.any():
