@@ -12,6 +12,7 @@ from antibody.core.text import well_formed
 # Unlike msgspec's, this decoder takes lone surrogates, NaN and raw control characters.
 LENIENT = json.JSONDecoder(strict=False)
 
+_NESTING = frozenset({dict, list})
 _decode = msgspec.json.Decoder().decode
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -25,13 +26,13 @@ def decode_line(text: str, limits: Limits) -> Any:
             return checked(LENIENT.decode(text.strip("\ufeff\x1e\0 \t")), text, limits)
     except RecursionError:
         raise too_deep(limits) from None
-    _check_depth(value, text, limits)
+    _check_depth(value, limits)
     return value
 
 
 def checked(value: Any, text: str, limits: Limits) -> Any:
     """What the lenient decoder made of `text`, fit to be stored."""
-    _check_depth(value, text, limits)
+    _check_depth(value, limits)
     if _ESCAPED_SURROGATE.search(text):
         return LENIENT.decode(well_formed(json.dumps(value, ensure_ascii=False)))
     return value
@@ -47,16 +48,14 @@ def describe(error: ValueError) -> str:
     return "not valid JSON: a number is too long."
 
 
-def _check_depth(value: object, text: str, limits: Limits) -> None:
-    if text.count("{") + text.count("[") <= limits.json_depth:
-        return
-    level: list[Any] = [value] if isinstance(value, dict | list) else []
+def _check_depth(value: object, limits: Limits) -> None:
+    level: list[Any] = [value] if type(value) in _NESTING else []
     for _ in range(limits.json_depth):
         level = [
             child
             for each in level
             for child in (each.values() if type(each) is dict else each)
-            if type(child) is dict or type(child) is list
+            if type(child) in _NESTING
         ]
         if not level:
             return

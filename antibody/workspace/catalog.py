@@ -49,13 +49,16 @@ class Entries:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._sql = connection
 
-    def find(self, key: str) -> str | None:
-        query = "SELECT id FROM traces WHERE key = ? LIMIT 1"
-        row = self._sql.execute(query, (_number(key),)).fetchone()
-        return row[0] if row else None
+    def find(self, keys: Iterable[str]) -> dict[str, str]:
+        """The stored id for each key that has one."""
+        wanted = {_number(key): key for key in keys}
+        numbers = ",".join(map(str, wanted))
+        query = f"SELECT key, min(id) FROM traces WHERE key IN ({numbers}) GROUP BY key"
+        return {wanted[number]: identifier for number, identifier in self._sql.execute(query)}
 
-    def add(self, key: str, identifier: str) -> None:
-        self._sql.execute("INSERT OR IGNORE INTO traces VALUES (?, ?)", (_number(key), identifier))
+    def add(self, keys_and_ids: Iterable[tuple[str, str]]) -> None:
+        rows = ((_number(key), identifier) for key, identifier in keys_and_ids)
+        self._sql.executemany("INSERT OR IGNORE INTO traces VALUES (?, ?)", rows)
 
     def endings(self, thread: str) -> list[str]:
         """The latest traces of a thread that nothing supersedes."""
@@ -75,7 +78,7 @@ class Catalog:
         self._cache = Cache(store.folders, "catalog", _SCHEMA)
 
     def find(self, key: str) -> str | None:
-        return self.run(lambda entries: entries.find(key))
+        return self.run(lambda entries: entries.find([key])).get(key)
 
     def run(self, work: Callable[[Entries], Result], *, writes_traces: bool = False) -> Result:
         """Do `work` on an up-to-date catalog. If it writes traces, it enters them itself."""
@@ -113,7 +116,7 @@ class Catalog:
         for identifier in ids:
             with suppress(AntibodyError):  # Scan reports a damaged file; import replaces it.
                 trace = self._store.get(identifier)
-                entries.add(trace.ref.key, identifier)
+                entries.add([(trace.ref.key, identifier)])
                 if (thread := thread_of(trace)) and not self._store.is_superseded(trace):
                     entries.add_ending(thread, identifier)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from functools import cache
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import msgpack
@@ -15,6 +15,7 @@ from antibody.core.trace import Earlier, Trace, shared_messages
 from antibody.workspace.catalog import Entries, thread_of
 from antibody.workspace.files import locked, write_atomic
 from antibody.workspace.folders import Folders
+from antibody.workspace.new_files import Create, creating_in
 from antibody.workspace.processes import process_pool
 from antibody.workspace.trace_files import decode_fields, decode_trace, encode_trace
 from antibody.workspace.traces import TraceStore
@@ -24,7 +25,7 @@ _BATCH_BYTES = 4 * 1024 * 1024
 _BATCHES_BEFORE_A_SECOND_PROCESS = 2
 
 
-class Stored(NamedTuple):
+class Stored(msgspec.Struct, frozen=True, array_like=True, gc=False):
     id: str  # For a re-export, the id under which it was first stored.
     added: bool
     superseded: int = 0  # How many shorter versions this one has just replaced.
@@ -45,21 +46,22 @@ def write_stream(store: TraceStore, traces: Iterable[Trace], parallel: bool) -> 
     if (first := next(batches, None)) is None:
         return
     with process_pool(1) as pool:
-        pending: deque[Future[list[Stored]]] = deque()
+        pending: deque[Future[bytes]] = deque()
         for batch in chain([first], batches):
             pending.append(pool.submit(_write_in_worker, store.folders, msgpack.encode(batch)))
             while pending and (len(pending) > 3 or pending[0].done()):
-                yield from pending.popleft().result()
+                yield from _decode_results(pending.popleft().result())
         while pending:
-            yield from pending.popleft().result()
+            yield from _decode_results(pending.popleft().result())
 
 
 def _batches(traces: Iterable[Trace]) -> Iterator[list[_Incoming]]:
     batch: list[_Incoming] = []
     size = 0
     for trace in traces:
-        batch.append(_Incoming(trace.id, trace.ref.key, thread_of(trace), encode_trace(trace)))
-        size += len(batch[-1].body)
+        body = encode_trace(trace)
+        batch.append(_Incoming(trace.id, trace.key or trace.ref.key, thread_of(trace), body))
+        size += len(body)
         if len(batch) >= _BATCH_TRACES or size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0
@@ -68,41 +70,55 @@ def _batches(traces: Iterable[Trace]) -> Iterator[list[_Incoming]]:
 
 
 _worker_store = cache(TraceStore)
+_decode_batch = msgpack.Decoder(list[_Incoming]).decode
+_decode_results = msgpack.Decoder(list[Stored]).decode
 
 
-def _write_in_worker(folders: Folders, batch: bytes) -> list[Stored]:
-    return _write_batch(_worker_store(folders), msgpack.decode(batch, type=list[_Incoming]))
+def _write_in_worker(folders: Folders, batch: bytes) -> bytes:
+    return msgpack.encode(_write_batch(_worker_store(folders), _decode_batch(batch)))
 
 
 def _write_batch(store: TraceStore, batch: list[_Incoming]) -> list[Stored]:
-    store.folders.traces()
-    with locked(store.folders.lock_file("traces")):
-        return store.catalog.run(
-            lambda entries: [_write(store, entries, each) for each in batch], writes_traces=True
-        )
+    def write_all(entries: Entries) -> list[Stored]:
+        # The catalog is far quicker before and after the system calls than between them.
+        ids_by_key = entries.find(each.key for each in batch)
+        written = [_write(store, entries, create, ids_by_key, each) for each in batch]
+        entries.add(ids_by_key.items())
+        return written
+
+    folder = store.folders.traces()
+    with locked(store.folders.lock_file("traces")), creating_in(folder) as create:
+        return store.catalog.run(write_all, writes_traces=True)
 
 
-def _write(store: TraceStore, entries: Entries, incoming: _Incoming) -> Stored:
-    stored = _readable(store, incoming.id)
-    if stored and stored.ref.key != incoming.key:
-        return Stored(
-            incoming.id,
-            added=False,
-            problem=f"Two different conversations have the id {incoming.id}. The stored one, from "
-            f"{stored.source}, was kept. To import this one too, change any character of it.",
-        )
-    if not stored and (twin := entries.find(incoming.key)):
-        stored = _readable(store, twin)
-    if stored:
-        _merge(store, stored, decode_trace(incoming.id, incoming.body))
-    else:
-        store.write_bytes(incoming.id, incoming.body)
-    identifier = stored.id if stored else incoming.id
-    entries.add(incoming.key, identifier)
+def _write(
+    store: TraceStore,
+    entries: Entries,
+    create: Create,
+    ids_by_key: dict[str, str],
+    incoming: _Incoming,
+) -> Stored:
+    twin, stored = ids_by_key.get(incoming.key), None
+    if twin or not create(f"{incoming.id}.json", incoming.body):
+        stored = _readable(store, incoming.id)
+        if stored and stored.ref.key != incoming.key:
+            return Stored(incoming.id, added=False, problem=_collision(stored))
+        if stored := stored or (_readable(store, twin) if twin else None):
+            _merge(store, stored, decode_trace(incoming.id, incoming.body))
+        else:
+            write_atomic(store.path(incoming.id), incoming.body, sync=False)
+    identifier = ids_by_key[incoming.key] = stored.id if stored else incoming.id
     superseded = 0
     if incoming.thread and not (stored and store.is_superseded(stored)):
         superseded = _link_versions(store, entries, incoming.thread, identifier)
     return Stored(identifier, added=not stored, superseded=superseded)
+
+
+def _collision(stored: Trace) -> str:
+    return (
+        f"Two different conversations have the id {stored.id}. The stored one, from "
+        f"{stored.source}, was kept. To import this one too, change any character of it."
+    )
 
 
 def _readable(store: TraceStore, identifier: str) -> Trace | None:

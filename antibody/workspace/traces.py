@@ -9,16 +9,12 @@ from typing import TYPE_CHECKING
 
 from antibody.core.errors import AntibodyError
 from antibody.core.trace import TRACE_ID, Trace
-from antibody.workspace.files import TEMPORARY_SUFFIX, replace_file
 from antibody.workspace.folders import Folders
 from antibody.workspace.trace_files import DamagedTraceError, decode_trace
 
 if TYPE_CHECKING:
     from antibody.workspace.catalog import Catalog
     from antibody.workspace.trace_writer import Stored
-
-_WRITE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
-_WRITE_FLAGS |= getattr(os, "O_NOFOLLOW", 0)  # A cloned repository can hold a link of any name.
 
 
 class UnknownTraceError(AntibodyError):
@@ -63,20 +59,6 @@ class TraceStore:
             raise _unknown(identifier) from None
         except OSError as error:
             raise DamagedTraceError(identifier, error.strerror) from None
-
-    def write_bytes(self, identifier: str, data: bytes) -> None:
-        """Atomic, and lean enough to do a million times. The caller holds the traces lock."""
-        temporary = f"{self._prefix}.writing{TEMPORARY_SUFFIX}"
-        descriptor = os.open(temporary, _WRITE_FLAGS, 0o666)
-        try:
-            while data:
-                data = data[os.write(descriptor, data) :]
-        except OSError as error:
-            error.filename = str(self.path(identifier))
-            raise
-        finally:
-            os.close(descriptor)
-        replace_file(temporary, f"{self._prefix}{identifier}.json")
 
     def get(self, identifier: str) -> Trace:
         """Raises UnknownTraceError or DamagedTraceError."""

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 
 import pytest
 
@@ -89,6 +90,28 @@ def test_a_second_process_stores_a_long_stream_in_order(project, monkeypatch):
     stored = list(project.workspace.traces.add(traces, parallel=True))
     assert [each.id for each in stored] == [each.id for each in traces]
     assert [each.added for each in stored] == [True] * 20 + [False] * 10
+
+
+def test_two_exports_of_one_conversation_in_one_import_are_stored_once(project):
+    traces = [new_trace([Message("user", text)], "test") for text in ("a\nb", "a\r\nb ")]
+    stored = list(project.workspace.traces.add(traces))
+    assert [(each.id, each.added) for each in stored] == [
+        (traces[0].id, True),
+        (traces[0].id, False),
+    ]
+    assert current(project) == [traces[0].id]
+
+
+def test_traces_are_stored_on_a_file_system_without_hard_links(project, monkeypatch):
+    def refuse(*arguments, **options):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "link", refuse)
+    first = project.add_trace("a", "b")
+    with pytest.raises(AntibodyError, match="Two different conversations"):
+        project.add_trace("a\x01assistant\0b")
+    assert current(project) == [first]
+    assert not list(project.workspace.traces.folder.glob("*.tmp"))
 
 
 @pytest.mark.parametrize("typed", ["../config", "tr-../../x", "tr-", "tr-000000000000"])
