@@ -1,7 +1,7 @@
 """The rule checker: a regular expression, tried on each message."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from unicodedata import is_normalized, normalize
@@ -77,12 +77,16 @@ class Rule:
         self._seconds = seconds
         self._timeouts = 0
 
-    def check(self, subject: Subject, deadline: float | None = None) -> Outcome:
+    def check(
+        self, subject: Subject, deadline: float | None = None, lines: Sequence[int] | None = None
+    ) -> Outcome:
+        """`lines` are the only messages on trial that could match, where that is known."""
         # A live gate outlasts any run, so there one bad input must not stop the rule for good.
         if deadline is None and self._timeouts >= _TIMEOUTS_BEFORE_STOPPING:
             return unchecked("The rule kept timing out, so it was stopped. Simplify the regex.")
         findings: list[Finding] = []
-        for line, message in subject.messages():
+        messages = subject.trace.messages
+        for line, message in [(n, messages[n - 1]) for n in lines] if lines else subject.messages():
             if self.role and message.role != self.role:
                 continue
             try:

@@ -20,8 +20,11 @@ from antibody.workspace.workspace import Workspace
 
 CHUNK_TRACES = 1000
 
-# A trace's id, with its file's bytes if the worker cannot read the store.
-Chunk = Sequence[tuple[str, bytes | None]]
+
+@dataclass(frozen=True)
+class Chunk:
+    ids: Sequence[str]
+    files: Sequence[bytes] | None = None  # For a worker that cannot read the store.
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,8 @@ class Checked:
 
 def check_chunk(engine: Engine, chunk: Chunk) -> Checked:
     store = engine.workspace.traces
-    checked = Checked(len(chunk))
-    for identifier, data in chunk:
+    checked = Checked(len(chunk.ids))
+    for identifier, data in zip(chunk.ids, chunk.files or store.read_many(chunk.ids), strict=True):
         try:
             trace = decode_trace(identifier, store.read_bytes(identifier) if data is None else data)
         except AntibodyError as error:
@@ -57,14 +60,14 @@ def check_chunk(engine: Engine, chunk: Chunk) -> Checked:
         if trace.draft:
             checked.drafts.append(identifier)
         notable = engine.check_locally(Subject.stored(trace))
-        if notable := {index: each for index, each in notable.items() if not each.passed}:
+        if notable and (notable := {i: each for i, each in notable.items() if not each.passed}):
             checked.notable.append((trace.ref, notable))
     return checked
 
 
 def chunks_of(ids: Sequence[str]) -> Iterator[Chunk]:
     for start in range(0, len(ids), CHUNK_TRACES):
-        yield [(identifier, None) for identifier in ids[start : start + CHUNK_TRACES]]
+        yield Chunk(ids[start : start + CHUNK_TRACES])
 
 
 def in_processes(plan: Plan, chunks: Iterable[Chunk]) -> Iterator[Checked]:

@@ -37,17 +37,11 @@ def on_cluster(
 
 
 def _loaded_chunks(store: TraceStore, ids: Sequence[str]) -> Iterator[Chunk]:
-    chunk: list[tuple[str, bytes | None]] = []
-    size = 0
-    for identifier in ids:
-        try:
-            data = store.read_bytes(identifier)
-        except AntibodyError:
-            data = b""  # The worker reports it as damaged.
-        chunk.append((identifier, data))
-        size += len(data)
-        if len(chunk) >= CHUNK_TRACES or size >= _CHUNK_BYTES:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+    files: list[bytes] = []
+    start = size = 0
+    for end, data in enumerate(store.read_many(ids), 1):
+        files.append(data or b"")  # The worker reports an empty one as damaged.
+        size += len(files[-1])
+        if len(files) >= CHUNK_TRACES or size >= _CHUNK_BYTES or end == len(ids):
+            yield Chunk(ids[start:end], files)
+            files, start, size = [], end, 0

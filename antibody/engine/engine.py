@@ -64,7 +64,7 @@ class Engine:
             for index in self.remote:
                 self._checkers[index] = wrap(self.patterns[index], self._checkers[index])
         rules = {i: c for i, c in enumerate(self._checkers) if prefilter and isinstance(c, Rule)}
-        self._prefilter = Prefilter(rules)
+        self._rules, self._prefilter = rules, Prefilter(rules)
         self._unfiltered = sorted(set(range(len(self.patterns))) - {*rules, *self.remote})
 
     def check(self, subject: Subject, deadline: float | None = None) -> list[Outcome]:
@@ -86,13 +86,24 @@ class Engine:
     def check_locally(self, subject: Subject, deadline: float | None = None) -> Notable:
         """Run only the checkers that need no network."""
         notable: Notable = {}
-        for index in self._prefilter.candidates(subject) + self._unfiltered:
-            if (outcome := self.check_one(index, subject, deadline)) is not PASSED:
+        candidates = self._prefilter.candidates(subject)
+        for index in (*candidates, *self._unfiltered):
+            outcome = self.check_one(index, subject, deadline, candidates.get(index))
+            if outcome is not PASSED:
                 notable[index] = outcome
         return notable
 
-    def check_one(self, index: int, subject: Subject, deadline: float | None = None) -> Outcome:
+    def check_one(
+        self,
+        index: int,
+        subject: Subject,
+        deadline: float | None = None,
+        lines: Sequence[int] | None = None,
+    ) -> Outcome:
+        """`lines` are the messages that the prefilter has left for a rule."""
         try:
+            if lines:
+                return self._rules[index].check(subject, deadline, lines)
             return self._checkers[index].check(subject, deadline)
         except Exception as error:  # One failure must not stop the other checks, nor pass.
             return unchecked(_cause(error))

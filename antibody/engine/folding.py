@@ -10,6 +10,7 @@ import regex
 
 _DIGIT = regex.compile(r"\d")
 _SPACE = regex.compile(r"\s")
+_CASED = regex.compile(r"[\p{Cased}\p{Changes_When_Casemapped}]+")
 _ASCII = bytes(range(128))
 _TURKISH_I = "İı"  # The regex library pairs these with i and I; str.casefold does not.
 
@@ -44,7 +45,7 @@ def fold(text: str) -> bytes:
 @cache
 def folds_matching(character: str) -> frozenset[bytes]:
     """The folds of every character that this literal can match, in any letter case."""
-    if character.isascii():
+    if character.isascii() or not _CASED.match(character):
         return frozenset({fold(character)})
     # Ask the library, whose Unicode tables are newer than Python's.
     cases = regex.findall(regex.escape(character), _cased_characters(), regex.IGNORECASE)
@@ -54,4 +55,4 @@ def folds_matching(character: str) -> frozenset[bytes]:
 @cache
 def _cased_characters() -> str:
     first_two_planes = "".join(map(chr, range(0x20000)))
-    return "".join(regex.findall(r"[\p{Cased}\p{Changes_When_Casemapped}]+", first_two_planes))
+    return "".join(_CASED.findall(first_two_planes))

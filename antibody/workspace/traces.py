@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from antibody.core.errors import AntibodyError
 from antibody.core.trace import TRACE_ID, Trace
 from antibody.workspace.folders import Folders
+from antibody.workspace.read_ahead import read_ahead
 from antibody.workspace.trace_files import DamagedTraceError, decode_trace
 
 if TYPE_CHECKING:
@@ -30,11 +31,10 @@ class TraceStore:
     def ids(self) -> list[str]:
         """Every stored trace, superseded ones and drafts included, in a stable order."""
         try:
-            with os.scandir(self.folder) as entries:
-                names = (entry.name for entry in entries)
-                return sorted(n[:-5] for n in names if n.startswith("tr-") and n.endswith(".json"))
+            names = os.listdir(self.folder)  # noqa: PTH208
         except FileNotFoundError:
             return []
+        return sorted([name[:-5] for name in names if name[:3] == "tr-" and name[-5:] == ".json"])
 
     def stamp(self) -> int:
         """Changes when a trace is added, replaced or removed."""
@@ -59,6 +59,10 @@ class TraceStore:
             raise _unknown(identifier) from None
         except OSError as error:
             raise DamagedTraceError(identifier, error.strerror) from None
+
+    def read_many(self, ids: Iterable[str]) -> Iterator[bytes | None]:
+        """The files of ids that came from `ids`. For None, `read_bytes` tells what went wrong."""
+        return read_ahead(f"{self._prefix}{identifier}.json" for identifier in ids)
 
     def get(self, identifier: str) -> Trace:
         """Raises UnknownTraceError or DamagedTraceError."""

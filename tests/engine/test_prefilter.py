@@ -90,7 +90,11 @@ def test_results_are_identical_with_and_without_the_prefilter(project, seed):
         bool(required_strings(p.checker["pattern"], p.checker["flags"])) for p in patterns
     ]
     for text in texts:
-        subject = Subject(new_trace([Message("user", "ab"), Message("assistant", text)], "test"))
+        before, after = (Message("assistant", each) for each in rng.sample(texts, 2))
+        messages = [before, Message("user", "ab"), Message("assistant", text), after]
+        subject = Subject(
+            new_trace(messages, "test"), rng.choice([1, 2]), every_finding=rng.random() < 0.5
+        )
         expected = plain.check(subject)
         for index, outcome in enumerate(filtered.check(subject)):
             if not expected[index].unchecked:
