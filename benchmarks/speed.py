@@ -2,6 +2,7 @@
 
 Each conversation is a system line and four random exchanges from HaluEval. The rules are those of
 bench-rules.json, on the assistant's messages. Peak memory is that of the largest single process.
+The tools take turns for several rounds, since a shared machine's speed drifts.
 """
 
 import argparse
@@ -92,6 +93,7 @@ def scan(tool: list[str], folder: Path, rules: list[str], name: str = "scan") ->
     write_rules(folder, rules)
     for derived in ("cache", "scans"):
         shutil.rmtree(folder / ".antibody" / derived, ignore_errors=True)
+    (folder / ".antibody" / "scans").mkdir()  # The npm tool fails without it.
     os.sync()
     return timed([*tool, "scan", "--json"], folder, name)
 
@@ -106,19 +108,41 @@ def start_up(command: list[str], folder: Path) -> float:
     return median(timed(command, folder).seconds for _ in range(15))
 
 
-def compare(title: str, ours: Run, theirs: Run, target: float) -> None:
-    print(
-        f"{title:8}{ours.seconds:6.1f} s {ours.megabytes:5.0f} MB   npm {theirs.seconds:6.1f} s "
-        f"{theirs.megabytes:5.0f} MB   {theirs.seconds / ours.seconds:.2f}x faster "
-        f"(target {target}x, 250 MB)",
-        flush=True,
-    )
+def one_round(npm: list[str], log: Path, rules: list[str], more: list[str], root: Path) -> dict:
+    root.mkdir()
+    here, there = root / "ours", root / "theirs"
+    return {
+        "import": import_log(OURS, here, log),
+        "scan": scan(OURS, here, rules),
+        "scan, 10 times the rules": scan(OURS, here, rules + more, "many"),
+        "npm import": import_log(npm, there, log),
+        "npm scan": scan(npm, there, rules),
+    }
+
+
+def report(rounds: list[dict]) -> dict[str, float]:
+    """Print each step's times and the ratios, and return the median times."""
+    seconds = {}
+    for step in rounds[0]:
+        times = [each[step].seconds for each in rounds]
+        seconds[step] = median(times)
+        peak = max(each[step].megabytes for each in rounds)
+        print(
+            f"{step:26}{seconds[step]:6.1f} s ({min(times):.1f} to {max(times):.1f}) {peak:5.0f} MB"
+        )
+    for step, target in (("import", 1.2), ("scan", 8)):
+        ratio = seconds[f"npm {step}"] / seconds[step]
+        print(f"{step}: {ratio:.2f}x faster (target {target}x, 250 MB)")
+    ratio = seconds["scan, 10 times the rules"] / seconds["scan"]
+    print(f"10 times the rules: {ratio:.2f}x the time (target 3x)", flush=True)
+    return seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--conversations", type=int, default=100_000)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--million", action="store_true", help="also 10 times as many (8 GB)")
     arguments = parser.parse_args()
     data, count = arguments.data, arguments.conversations
@@ -130,19 +154,15 @@ def main() -> None:
             ["npm", "install", "--silent", "--prefix", root, "antibody@0.4.0"], check=True
         )
         npm = [str(root / "node_modules" / ".bin" / "antibody")]
-        log, here, there = root / "log.jsonl", root / "ours", root / "theirs"
+        log = root / "log.jsonl"
         write_log(data, log, count)
         print(f"{count:,} conversations, {log.stat().st_size / 1e6:.0f} MB, {os.cpu_count()} cores")
 
-        imported = import_log(OURS, here, log)
-        compare("import", imported, import_log(npm, there, log), 1.2)
-        scanned, their_scan = scan(OURS, here, rules), scan(npm, there, rules)
-        compare("scan", scanned, their_scan, 8)
-        many = scan(OURS, here, rules + more_rules(data, 9 * len(rules)), "many")
-        ratio = many.seconds / scanned.seconds
-        print(f"{10 * len(rules)} rules: {many.seconds:.1f} s, {ratio:.2f}x the time (target 3x)")
+        more = more_rules(data, 9 * len(rules))
+        rounds = [one_round(npm, log, rules, more, root / str(n)) for n in range(arguments.rounds)]
+        seconds = report(rounds)
         for ours, theirs in (("version", "version"), ("--help", "help")):
-            times = start_up([*OURS, ours], here), start_up([*npm, theirs], there)
+            times = start_up([*OURS, ours], root), start_up([*npm, theirs], root)
             print(
                 f"{ours:10}{times[0]:.3f} s   npm {times[1]:.3f} s (target: no slower)", flush=True
             )
@@ -150,17 +170,15 @@ def main() -> None:
         if arguments.million:
             write_log(data, log, 10 * count)
             large = [import_log(OURS, root / "large", log), scan(OURS, root / "large", rules)]
-            for title, run, base in zip(
-                ("import", "scan"), large, (imported, scanned), strict=True
-            ):
+            for title, run in zip(("import", "scan"), large, strict=True):
                 print(
                     f"{title} of {10 * count:,}: {run.seconds:.1f} s, {run.megabytes:.0f} MB, "
-                    f"{run.seconds / base.seconds:.1f}x the time (target 10x, 500 MB)"
+                    f"{run.seconds / seconds[title]:.1f}x the time (target 10x, 500 MB)"
                 )
 
         # Last, since a child process starts out with the memory of this one.
-        ours, theirs = hits(scanned), hits(their_scan)
-        print(f"hits: {len(ours):,}, npm {len(theirs):,}; with more rules {len(hits(many)):,}")
+        ours, theirs = hits(rounds[0]["scan"]), hits(rounds[0]["npm scan"])
+        print(f"hits: {len(ours):,}, npm {len(theirs):,}")
         if ours != theirs:
             sys.exit(f"The hits differ, for example {sorted(ours ^ theirs)[:3]}")
         print("Both tools found the same hits.")
