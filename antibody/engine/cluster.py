@@ -40,7 +40,10 @@ def _loaded_chunks(store: TraceStore, ids: Sequence[str]) -> Iterator[Chunk]:
     files: list[bytes] = []
     start = size = 0
     for end, data in enumerate(store.read_many(ids), 1):
-        files.append(data or b"")  # The worker reports an empty one as damaged.
+        try:
+            files.append(data or store.read_bytes(ids[end - 1]))
+        except AntibodyError:
+            files.append(b"")  # The worker reports it as damaged.
         size += len(files[-1])
         if len(files) >= CHUNK_TRACES or size >= _CHUNK_BYTES or end == len(ids):
             yield Chunk(ids[start:end], files)

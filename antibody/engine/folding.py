@@ -33,12 +33,13 @@ _ASCII_FOLDS = bytes(ord(_FOLDS[code]) if code < 128 else code for code in range
 
 
 def fold(text: str) -> bytes:
+    if text.isascii():
+        return text.encode().translate(_ASCII_FOLDS)
     data = text.encode("utf-8", "surrogatepass")
-    if len(data) != len(text):
-        # Usually these are curly quotes and the like, and the far faster byte table is enough.
-        others = data.translate(None, _ASCII).decode("utf-8", "surrogatepass")
-        if others.translate(_FOLDS) != others:
-            data = text.translate(_FOLDS).encode("utf-8", "surrogatepass")
+    # Usually the others are curly quotes and the like, and the far faster byte table is enough.
+    others = data.translate(None, _ASCII).decode("utf-8", "surrogatepass")
+    if others.translate(_FOLDS) != others:
+        data = text.translate(_FOLDS).encode("utf-8", "surrogatepass")
     return data.translate(_ASCII_FOLDS)
 
 

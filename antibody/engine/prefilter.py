@@ -3,8 +3,8 @@
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import accumulate, product
+from collections.abc import Iterable, Mapping
+from itertools import accumulate
 from unicodedata import is_normalized, normalize
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -51,43 +51,46 @@ class _Sieve:
     def __init__(self, conditions: dict[int, list[AnyOf]]) -> None:
         self._conditions = conditions
         self._always: list[int] = []
-        self._unsettled: dict[int, list[AnyOf]] = {}  # What finding a rule's needle leaves open.
-        rules_of: dict[bytes, set[int]] = defaultdict(set)
+        # For each needle: the rules whose most telling strings begin with it, and those strings.
+        owners: dict[bytes, dict[int, tuple[bytes, ...]]] = defaultdict(dict)
         for index, own in conditions.items():
             if own and not any(map(_TOO_COMMON.fullmatch, own[0])):
                 for string in own[0]:
-                    rules_of[string[:_LONGEST_NEEDLE]].add(index)
-                is_whole = max(map(len, own[0])) <= _LONGEST_NEEDLE
-                self._unsettled[index] = own[1:] if is_whole else own
+                    rules = owners[string[:_LONGEST_NEEDLE]]
+                    rules[index] = (*rules.get(index, ()), string)
             else:
                 self._always.append(index)
-        self._rules_of = list(rules_of.values())
-        self._automaton = BytesAhoCorasick(list(rules_of), implementation=Implementation.DFA)
+        self._owners = [list(rules.items()) for rules in owners.values()]
+        self._automaton = BytesAhoCorasick(list(owners), implementation=Implementation.DFA)
 
-    def passing(self, texts: list[bytes]) -> Iterator[tuple[int, int]]:
+    def passing(self, texts: list[bytes]) -> list[tuple[int, int]]:
         """Each rule, with the position of each text that meets its conditions, in order."""
         haystack = b"".join(texts)
-        is_searched = len(haystack) <= _LONGEST_HAYSTACK
-        if is_searched and (
-            places := self._automaton.find_matches_as_indexes(haystack, overlapping=True)
-        ):
+        if len(haystack) > _LONGEST_HAYSTACK:
+            return self._one_by_one(self._conditions, texts)
+        passing = self._one_by_one(self._always, texts) if self._always else []
+        places = self._automaton.find_matches_as_indexes(haystack, overlapping=True)
+        if starts := [
+            (index, start)
+            for needle, start, _ in places
+            for index, strings in self._owners[needle]
+            if haystack.startswith(strings, start)
+        ]:
             ends = list(accumulate(map(len, texts)))
-            found = {
-                (index, bisect(ends, start))
-                for needle, start, _ in places
-                for index in self._rules_of[needle]
-            }
-            for index, position in sorted(found):
-                if _meets(self._unsettled[index], texts[position]):
-                    yield index, position
-        if unsearched := self._always if is_searched else self._conditions:
-            for index, position in product(unsearched, range(len(texts))):
-                if _meets(self._conditions[index], texts[position]):
-                    yield index, position
+            for index, position in sorted({(i, bisect(ends, start)) for i, start in starts}):
+                if _meets(self._conditions[index][1:], texts[position]):
+                    passing.append((index, position))
+        return passing
+
+    def _one_by_one(self, rules: Iterable[int], texts: list[bytes]) -> list[tuple[int, int]]:
+        return [
+            (index, position)
+            for index in rules
+            for position, text in enumerate(texts)
+            if _meets(self._conditions[index], text)
+        ]
 
 
 def _meets(conditions: list[AnyOf], text: bytes) -> bool:
-    for strings in conditions:  # noqa: SIM110 - a generator would double the cost
-        if not any(map(text.__contains__, strings)):
-            return False
-    return True
+    # On bytes, `in` first tries its operand as a number, which takes longer than a short search.
+    return all(max(map(text.find, strings)) >= 0 for strings in conditions)

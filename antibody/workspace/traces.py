@@ -61,7 +61,7 @@ class TraceStore:
             raise DamagedTraceError(identifier, error.strerror) from None
 
     def read_many(self, ids: Iterable[str]) -> Iterator[bytes | None]:
-        """The files of ids that came from `ids`. For None, `read_bytes` tells what went wrong."""
+        """The files of ids that came from `ids`. Where it gives None, use `read_bytes`."""
         return read_ahead(f"{self._prefix}{identifier}.json" for identifier in ids)
 
     def get(self, identifier: str) -> Trace:

@@ -124,3 +124,13 @@ def test_every_case_variant_of_every_letter_folds_to_something_that_is_searched_
 )
 def test_the_most_telling_strings_come_first(source, strings):
     assert required_strings(source, "i")[0] == strings
+
+
+@pytest.mark.parametrize("padding", [0, 70_000, 1_100_000])
+def test_a_long_phrase_is_found_in_its_own_message_at_any_size(project, padding):
+    opening = "as a large language model trained by them, I "
+    project.add_pattern({"type": "rule", "pattern": f"{opening}(?:cannot|won't) browse"})
+    project.add_trace("Hi", f"{opening}can browse", "Go on", "z " * padding + "Sure.")
+    hit = project.add_trace("Hi", "z " * padding + opening, "Go on", f"{opening}won't browse")
+    [result] = project.run("scan", "--json").json["results"]
+    assert [(each["trace"], each["line"]) for each in result["hits"]] == [(hit, 4)]
