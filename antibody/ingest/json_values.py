@@ -14,11 +14,23 @@ LENIENT = json.JSONDecoder(strict=False)
 
 _NESTING = frozenset({dict, list})
 _decode = msgspec.json.Decoder().decode
+
+# Most records are this shallow, and one that decodes as such needs no walk to find its depth.
+_Scalar = str | int | float | bool | None
+_Flat = dict[str, _Scalar]
+_decode_shallow = msgspec.json.Decoder(dict[str, _Scalar | _Flat | list[_Scalar | _Flat]]).decode
+_SHALLOW_LEVELS = 3
+
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def decode_line(text: str, limits: Limits) -> Any:
     """Raises ValueError, or LimitError."""
+    if limits.json_depth >= _SHALLOW_LEVELS:
+        try:
+            return _decode_shallow(text)
+        except ValueError:
+            pass
     try:
         try:
             value = _decode(text)

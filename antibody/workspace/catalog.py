@@ -1,5 +1,6 @@
 """An index of the stored traces by key and by thread. It is derived from the files."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -18,10 +19,12 @@ CREATE TABLE IF NOT EXISTS traces (key INTEGER, id TEXT, PRIMARY KEY (key, id)) 
 CREATE TABLE IF NOT EXISTS threads (thread TEXT, id TEXT, UNIQUE (thread, id));
 CREATE TABLE IF NOT EXISTS state (name TEXT PRIMARY KEY, value);
 PRAGMA cache_size = -32768;
+PRAGMA wal_autocheckpoint = 8000;  -- One batch of random keys can change 1000 pages.
 PRAGMA synchronous = OFF;  -- A sync would also flush every trace file written so far.
 """
 # Retries can give one conversation many endings. Comparing with all of them would be quadratic.
 _MOST_ENDINGS = 32
+_KEY = re.compile(r"k-[0-9a-f]{32}")
 
 
 class Store(Protocol):
@@ -57,7 +60,7 @@ class Entries:
         return {wanted[number]: identifier for number, identifier in self._sql.execute(query)}
 
     def add(self, keys_and_ids: Iterable[tuple[str, str]]) -> None:
-        rows = ((_number(key), identifier) for key, identifier in keys_and_ids)
+        rows = sorted((_number(key), identifier) for key, identifier in keys_and_ids)
         self._sql.executemany("INSERT OR IGNORE INTO traces VALUES (?, ?)", rows)
 
     def endings(self, thread: str) -> list[str]:
@@ -75,7 +78,7 @@ class Entries:
 class Catalog:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._cache = Cache(store.folders, "catalog", _SCHEMA)
+        self._cache = Cache(store.folders, "catalog", _SCHEMA, version=2)
 
     def find(self, key: str) -> str | None:
         return self.run(lambda entries: entries.find([key])).get(key)
@@ -123,7 +126,8 @@ class Catalog:
 
 def _number(key: str) -> int:
     """The key in 64 bits, which halves the index that a long import keeps rewriting."""
-    return int.from_bytes(sha256(key.encode("utf-8", "replace")).digest()[:8], signed=True)
+    digits = key[2:] if _KEY.fullmatch(key) else sha256(key.encode("utf-8", "replace")).hexdigest()
+    return int(digits[:16], 16) - 2**63
 
 
 def _take(items: set[str], item: str) -> bool:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
 from antibody.core.errors import AntibodyError
+from antibody.core.limits import MEGABYTE
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -42,7 +43,7 @@ def process_pool(workers: int) -> Iterator[Executor]:
     if sys.platform == "win32":
         workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
     # Forking would copy open SQLite connections and the locks of other threads.
-    pool = Pool(workers, get_context("spawn"), initializer=_follow_parent)
+    pool = Pool(workers, get_context("spawn"), initializer=_prepare_worker)
     try:
         yield pool
     except BrokenExecutor:
@@ -71,6 +72,12 @@ def _ctrl_c_put_off() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         if pressed:
             signal.raise_signal(signal.SIGINT)
+
+
+def _prepare_worker() -> None:
+    _follow_parent()
+    # Once glibc has freed a block this large, it reuses smaller ones instead of mapping each anew.
+    bytes(16 * MEGABYTE)
 
 
 def _follow_parent() -> None:
