@@ -98,6 +98,17 @@ def scan(tool: list[str], folder: Path, rules: list[str], name: str = "scan") ->
     return timed([*tool, "scan", "--json"], folder, name)
 
 
+def scan_from_disk(folder: Path, rules: list[str]) -> Run:
+    """Stores of different sizes compare fairly only when neither is in the page cache."""
+    if hasattr(os, "posix_fadvise"):
+        with os.scandir(folder / ".antibody" / "traces") as entries:
+            for entry in entries:
+                descriptor = os.open(entry.path, os.O_RDONLY)
+                os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+                os.close(descriptor)
+    return scan(OURS, folder, rules, "from-disk")
+
+
 def hits(run: Run) -> set[tuple]:
     results = json.loads(run.output.read_bytes())["results"]
     # The npm tool cuts a quote at 200 UTF-16 units, so only the start is compared.
@@ -115,6 +126,7 @@ def one_round(npm: list[str], log: Path, rules: list[str], more: list[str], root
         "import": import_log(OURS, here, log),
         "scan": scan(OURS, here, rules),
         "scan, 10 times the rules": scan(OURS, here, rules + more, "many"),
+        "scan from disk": scan_from_disk(here, rules),
         "npm import": import_log(npm, there, log),
         "npm scan": scan(npm, there, rules),
     }
@@ -169,10 +181,10 @@ def main() -> None:
 
         if arguments.million:
             write_log(data, log, 10 * count)
-            large = [import_log(OURS, root / "large", log), scan(OURS, root / "large", rules)]
-            for title, run in zip(("import", "scan"), large, strict=True):
+            large = [import_log(OURS, root / "large", log), scan_from_disk(root / "large", rules)]
+            for title, run in zip(("import", "scan from disk"), large, strict=True):
                 print(
-                    f"{title} of {10 * count:,}: {run.seconds:.1f} s, {run.megabytes:.0f} MB, "
+                    f"{title}, {10 * count:,}: {run.seconds:.1f} s, {run.megabytes:.0f} MB, "
                     f"{run.seconds / seconds[title]:.1f}x the time (target 10x, 500 MB)"
                 )
 
