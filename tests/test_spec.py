@@ -87,14 +87,16 @@ def test_the_hashes_can_be_computed_from_the_spec_alone(example):
     def keyed(message):
         text = re.sub(r"\r\n?", "\n", message["content"].strip(" \t\n\r\f\v"))
         text = compact(json.loads(text)) if message["role"] == "tool" else text
-        text = unicodedata.normalize("NFC", text)
-        return f"{message['role']} {len(text)} {text}"
+        text = unicodedata.normalize("NFC", text.replace("\x01", "\x01\x01"))
+        return f"{message['role']}\0{text}"
 
     example.add_trace(" Cafe\u0301\r\n🚲 ", ("tool", '{"b": 1.50, "a": "\\u00e9"}'))
+    example.add_trace("Nothing to ignore", "here")
+    example.add_trace("A boundary\x01assistant\0in the text", "here")
     written = records(example.root)
     for trace in [*written["trace"], example_in("trace")]:
         parts = (f"{each['role']}\0{each['content']}" for each in trace["messages"])
         assert trace["id"] == "tr-" + digest(unicodedata.normalize("NFC", "\x01".join(parts)))[:12]
-        assert trace["key"] == "k-" + digest("".join(map(keyed, trace["messages"])))[:32]
+        assert trace["key"] == "k-" + digest("\x01".join(map(keyed, trace["messages"])))[:32]
     [pattern] = [each for each in written["pattern"] if "calibration" in each]
     assert pattern["calibration"]["checker"] == digest(compact([pattern["checker"], ""]))[:12]

@@ -71,25 +71,20 @@ class Trace(Struct, kw_only=True, omit_defaults=True):
 
 def new_trace(messages: list[Message], source: str, meta: dict[str, Any] | None = None) -> Trace:
     try:
-        identifier = trace_id(messages)
+        identifier, key = _id_and_key(messages)
     except UnicodeEncodeError:
         messages = [structs.replace(each, content=well_formed(each.content)) for each in messages]
-        identifier = trace_id(messages)
-    return Trace(
-        id=identifier, key=trace_key(messages), source=source, messages=messages, meta=meta or {}
-    )
+        identifier, key = _id_and_key(messages)
+    return Trace(id=identifier, key=key, source=source, messages=messages, meta=meta or {})
 
 
 def trace_id(messages: Sequence[Message]) -> str:
-    text = "\x01".join([f"{each.role}\0{normalize('NFC', each.content)}" for each in messages])
-    return "tr-" + sha256(text.encode()).hexdigest()[:12]
+    return "tr-" + _digest(messages, [normalize("NFC", each.content) for each in messages])[:12]
 
 
 def trace_key(messages: Sequence[Message]) -> str:
     """A hash that ignores how an export was formatted."""
-    # Lengths, not separators, so that no content can pass for a message boundary.
-    text = "".join([f"{each.role} {len(bare := _bare(each))} {bare}" for each in messages])
-    return "k-" + sha256(text.encode()).hexdigest()[:32]
+    return "k-" + _digest(messages, [_bare(each) for each in messages])
 
 
 def shared_messages(shorter: Sequence[Message], longer: Sequence[Message]) -> int | None:
@@ -130,6 +125,19 @@ def parse_tool_call(message: Message) -> tuple[str, Any] | None:
         return name, arguments
 
 
+def _id_and_key(messages: Sequence[Message]) -> tuple[str, str]:
+    """Most conversations have no formatting to ignore, and one pass of SHA-256 gives both."""
+    bare = [_bare(each) for each in messages]
+    digest = _digest(messages, bare)
+    is_bare = bare == [each.content for each in messages]
+    return "tr-" + digest[:12] if is_bare else trace_id(messages), "k-" + digest
+
+
+def _digest(messages: Sequence[Message], contents: list[str]) -> str:
+    parts = [f"{each.role}\0{text}" for each, text in zip(messages, contents, strict=True)]
+    return sha256("\x01".join(parts).encode()).hexdigest()[:32]
+
+
 def _bare(message: Message) -> str:
     text = message.content.strip(_OUTER_WHITESPACE)
     if "\r" in text:
@@ -142,6 +150,8 @@ def _bare(message: Message) -> str:
         and (call := _CALL.fullmatch(text))
     ):
         text = f"{call[1]}({_plain_json(call[2])})"
+    if "\x01" in text:  # So that no content can pass for a message boundary.
+        text = text.replace("\x01", "\x01\x01")
     return normalize("NFC", text)
 
 

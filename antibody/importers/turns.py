@@ -46,13 +46,16 @@ class _PlainTurn(Struct, forbid_unknown_fields=True, gc=False):
     content: str
 
 
-_PLAIN_TURNS = list[_PlainTurn]
+class _PlainTurns(Struct, array_like=True, gc=False):
+    """msgspec keeps its analysis of a struct, but would repeat that of a bare list every time."""
+
+    turns: list[_PlainTurn]
 
 
 def read_plain_turns(values: object) -> list[Message] | None:
     """A shortcut for the commonest log of all, which has nothing but roles and text."""
     try:
-        turns = convert(values, _PLAIN_TURNS)
+        turns = convert((values,), _PlainTurns).turns
     except (ValidationError, UnicodeError):
         return None
     return [

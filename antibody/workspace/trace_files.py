@@ -1,6 +1,7 @@
 """One trace as the bytes of its file, and back."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -23,12 +24,11 @@ class DamagedTraceError(AntibodyError):
 
 def encode_trace(trace: Trace | dict[str, Any]) -> bytes:
     try:
-        compact = _encoder.encode(trace)
+        return _encode(trace)
     except (UnicodeEncodeError, TypeError):  # A lone surrogate or an odd key, somewhere in meta.
         plain = msgspec.structs.asdict(trace) if isinstance(trace, Trace) else trace
         text = json.dumps(plain, ensure_ascii=False, skipkeys=True, default=_as_plain)
-        compact = _encoder.encode(msgspec.convert(json.loads(well_formed(text)), Trace))
-    return msgspec.json.format(compact, indent=2) + b"\n"
+        return _encode(msgspec.convert(json.loads(well_formed(text)), Trace))
 
 
 def decode_trace(identifier: str, data: bytes) -> Trace:
@@ -55,6 +55,20 @@ def decode_fields(data: bytes) -> dict[str, Any]:
     if not isinstance(meta := fields.get("meta", {}), dict):
         fields["meta"] = {} if meta is None else {"value": meta}
     return fields
+
+
+def _encode(trace: Trace | dict[str, Any]) -> bytes:
+    """A message a line, which reads and diffs well, and costs half as much as indenting."""
+    if isinstance(trace, Trace):
+        laid_out: object = msgspec.structs.replace(trace, messages=_one_a_line(trace.messages))
+    else:
+        laid_out = trace | {"messages": _one_a_line(trace["messages"])}
+    return _encoder.encode(laid_out) + b"\n"
+
+
+def _one_a_line(messages: Iterable[object]) -> Any:
+    lines = _encoder.encode_lines(messages)[:-1].replace(b"\n", b",\n  ")
+    return msgspec.Raw(b"[\n  %b\n]" % lines)
 
 
 def _as_plain(value: object) -> object:
