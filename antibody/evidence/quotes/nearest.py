@@ -106,13 +106,16 @@ def _likeliest_start(keys: list[str], source: list[str]) -> int | None:
 def _reading(tokens: Tokens, position: int, count: int, wanted: set[str]) -> list[_Word]:
     """Tokens as a person reads them: past running heads and footnotes, with words made whole."""
     words: list[_Word] = []
-    while tokens.onward(position) < len(tokens) and len(words) < count:
-        touching, position = tokens.touches_previous(position), tokens.onward(position)
-        readings = tokens.readings(position)
-        key, after = next((each for each in readings[::-1] if each[0] in wanted), readings[0])
-        shown = tokens.raw(position) if after == position + 1 else key
-        space = "" if touching and tokens.touches_previous(position) else " "
-        words.append(_Word(key, space + shown, tokens.starts[position], tokens.ends[after - 1]))
+    total = len(tokens)
+    while len(words) < count and (first := tokens.onward(position)) < total:
+        key, after = tokens.keys[first], first + 1
+        if first in tokens.joins:
+            fitting = (each for each in tokens.readings(first)[::-1] if each[0] in wanted)
+            key, after = next(fitting, (key, after))
+        start, end = tokens.starts[first], tokens.ends[after - 1]
+        shown = tokens.text[start:end] if after == first + 1 else key
+        touching = tokens.touches_previous(position) and tokens.touches_previous(first)
+        words.append(_Word(key, shown if touching else " " + shown, start, end))
         position = after
     return words
 

@@ -5,7 +5,7 @@ import unicodedata
 from array import array
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 # Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words, so each character is a token.
@@ -89,6 +89,11 @@ class Tokens:
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    @cached_property
+    def vocabulary(self) -> tuple[str, ...]:
+        """Each key and mended word, once. Use it only when the layout has been read."""
+        return tuple({*self.keys, *(key for words in self.joins.values() for key, _ in words)})
 
     def at(self, offset: int) -> int:
         """The first token that starts at or after an offset."""

@@ -1,6 +1,7 @@
 """Follow a quote through a text, token by token."""
 
 from collections.abc import Callable, Iterator
+from itertools import compress, count
 from typing import NamedTuple
 
 from antibody.core.errors import AntibodyError
@@ -51,7 +52,6 @@ def occurrences(quote: Tokens, source: Tokens, same: Same = str.__eq__) -> Itera
 def _openings(quote: Tokens, source: Tokens, same: Same) -> list[int]:
     wanted = [key for key, _ in quote.readings(0)]
     joined = [(index, key) for index, words in source.joins.items() for key, _ in words]
-    vocabulary = {*source.keys, *(key for _, key in joined)}
-    fitting = {key for key in vocabulary for quoted in wanted if same(quoted, key)}
-    whole = {index for index, key in enumerate(source.keys) if key in fitting}
+    fitting = {key for quoted in wanted for key in source.vocabulary if same(quoted, key)}
+    whole = set(compress(count(), map(fitting.__contains__, source.keys)))
     return sorted(whole | {index for index, key in joined if key in fitting})
