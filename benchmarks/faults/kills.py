@@ -33,6 +33,7 @@ from benchmarks.faults.projects import (
 _LONG_LOG, _LARGE_STORE = 4_000, 10_000
 _MOST_CALLS = 30  # Takes in writing, syncing and renaming a file.
 _ORPHAN_SECONDS = 30
+_NAMELESS = getattr(os, "O_TMPFILE", 0)  # How a new trace is opened on Linux.
 
 
 @dataclass
@@ -94,11 +95,13 @@ def on_write(react: Callable[[], object]) -> None:
     """Call `react` whenever this process opens a file of the workspace to write data to it."""
 
     def hook(event: str, details: tuple[object, ...]) -> None:
-        if event == "open" and ".antibody" in (path := str(details[0])):
-            flags = details[2]
-            assert isinstance(flags, int)
-            if flags & (os.O_WRONLY | os.O_RDWR) and not path.endswith(".lock"):
-                react()
+        if event != "open":
+            return
+        path, flags = str(details[0]), details[2]
+        assert isinstance(flags, int)
+        is_ours = ".antibody" in path or 0 < _NAMELESS == flags & _NAMELESS
+        if is_ours and flags & (os.O_WRONLY | os.O_RDWR) and not path.endswith(".lock"):
+            react()
 
     sys.addaudithook(hook)
 
