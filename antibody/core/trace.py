@@ -129,8 +129,9 @@ def _id_and_key(messages: Sequence[Message]) -> tuple[str, str]:
     """Most conversations have no formatting to ignore, and one pass of SHA-256 gives both."""
     bare = [_bare(each) for each in messages]
     digest = _digest(messages, bare)
-    is_bare = bare == [each.content for each in messages]
-    return "tr-" + digest[:12] if is_bare else trace_id(messages), "k-" + digest
+    if bare == [each.content for each in messages]:
+        return "tr-" + digest[:12], "k-" + digest
+    return trace_id(messages), "k-" + digest
 
 
 def _digest(messages: Sequence[Message], contents: list[str]) -> str:

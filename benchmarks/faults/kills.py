@@ -99,7 +99,8 @@ def on_write(react: Callable[[], object]) -> None:
             return
         path, flags = str(details[0]), details[2]
         assert isinstance(flags, int)
-        is_ours = ".antibody" in path or 0 < _NAMELESS == flags & _NAMELESS
+        is_nameless = bool(_NAMELESS) and flags & _NAMELESS == _NAMELESS
+        is_ours = is_nameless or ".antibody" in path
         if is_ours and flags & (os.O_WRONLY | os.O_RDWR) and not path.endswith(".lock"):
             react()
 
