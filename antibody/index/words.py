@@ -100,7 +100,7 @@ class Words:
         """Take in each file that is new or changed. A search may still name one that is gone."""
         if self._entered is files:
             return
-        rows = self._select("SELECT trace, stamp FROM entered ORDER BY trace")
+        rows = self._cache.rows("SELECT trace, stamp FROM entered ORDER BY trace")
         entered = Versions.of(IdSet.of_numbers(row[0] for row in rows), [row[1] for row in rows])
         pending = files.without(entered.same_in(files).ids)
         items = pending.items()
@@ -132,15 +132,15 @@ class Words:
     def tools(self) -> list[str]:
         """Commonest first."""
         query = "SELECT tool FROM parts WHERE tool IS NOT NULL GROUP BY 1 ORDER BY count(*) DESC, 1"
-        return [tool for (tool,) in self._select(query)]
+        return [tool for (tool,) in self._cache.rows(query)]
 
     def _in_own_prompts(self, term: str, shared: Container[str]) -> IdSet:
-        rows = self._select(f"SELECT trace, prompt {_HOLDING} AND kind = 'system'", term)
+        rows = self._cache.rows(f"SELECT trace, prompt {_HOLDING} AND kind = 'system'", term)
         own = IdSet.of_numbers(trace for trace, prompt in rows if prompt not in shared)
         if len(own) < _FEWEST_IN_COMMON:
             return own
         # Prompts from one template differ in a name or a date, and share all their other words.
-        [(traces,)] = self._select("SELECT count(*) FROM entered")
+        [(traces,)] = self._cache.rows("SELECT count(*) FROM entered")
         return IdSet() if 2 * len(own) > traces else own
 
     def _parts(self, identifier: str) -> list[tuple[str, str | None, str | None, str]]:
@@ -155,10 +155,7 @@ class Words:
         return [(*part, _searchable("\n".join(said))) for part, said in texts.items()]
 
     def _traces(self, query: str, *values: object) -> IdSet:
-        return IdSet.of_numbers(trace for (trace,) in self._select(query, *values))
-
-    def _select(self, query: str, *values: object) -> list[Any]:
-        return self._cache.run(lambda sql: sql.execute(query, values).fetchall())
+        return IdSet.of_numbers(trace for (trace,) in self._cache.rows(query, *values))
 
 
 def first_match(trace: Trace, typed: str, scope: Scope | None = None) -> WordMatch | None:

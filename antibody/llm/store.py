@@ -25,14 +25,14 @@ class AnswerStore:
         self._cache = Cache(folders, "models", _SCHEMA)
 
     def answer(self, key: str) -> dict[str, Any] | None:
-        rows = self._execute("SELECT reply FROM answers WHERE key = ?", key)
+        rows = self._cache.rows("SELECT reply FROM answers WHERE key = ?", key)
         try:
             return msgspec.json.decode(rows[0][0], type=dict[str, Any]) if rows else None
         except msgspec.DecodeError:
             return None
 
     def keep(self, key: str, reply: Mapping[str, Any]) -> None:
-        self._execute("REPLACE INTO answers VALUES (?, ?)", key, msgspec.json.encode(reply))
+        self._cache.rows("REPLACE INTO answers VALUES (?, ?)", key, msgspec.json.encode(reply))
 
     def add_batch(self, batch: str, models: Mapping[str, str]) -> None:
         """Record a submitted batch, given the model of each request key."""
@@ -42,7 +42,7 @@ class AnswerStore:
         )
 
     def open_batches(self) -> list[str]:
-        rows = self._execute("SELECT DISTINCT batch FROM batched WHERE result IS NULL")
+        rows = self._cache.rows("SELECT DISTINCT batch FROM batched WHERE result IS NULL")
         return [batch for (batch,) in rows]
 
     def close_batch(
@@ -65,18 +65,17 @@ class AnswerStore:
 
     def batched(self, key: str) -> tuple[str, BatchResult | None] | None:
         """The batch that holds a request, and its result once that has been collected."""
-        for batch, result in self._execute("SELECT batch, result FROM batched WHERE key = ?", key):
+        for batch, result in self._cache.rows(
+            "SELECT batch, result FROM batched WHERE key = ?", key
+        ):
             return batch, result and msgspec.json.decode(result, type=BatchResult)
         return None
 
     def drop_result(self, key: str) -> None:
-        self._execute("DELETE FROM batched WHERE key = ? AND result IS NOT NULL", key)
+        self._cache.rows("DELETE FROM batched WHERE key = ? AND result IS NOT NULL", key)
 
     def drop_batch(self, batch: str) -> None:
-        self._execute("DELETE FROM batched WHERE batch = ?", batch)
+        self._cache.rows("DELETE FROM batched WHERE batch = ?", batch)
 
     def close(self) -> None:
         self._cache.close()
-
-    def _execute(self, statement: str, *values: object) -> list[Any]:
-        return self._cache.run(lambda db: db.execute(statement, values).fetchall())

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote
 from zlib import crc32
 
@@ -69,6 +69,10 @@ class Cache:
                             f"The cache {self.path} failed ({error}). It is safe to delete."
                         ) from error
         raise AssertionError("the last attempt returns or raises")
+
+    def rows(self, statement: str, *values: object) -> list[Any]:
+        """Run one statement."""
+        return self.run(lambda connection: connection.execute(statement, values).fetchall())
 
     def close(self) -> None:
         with self._lock:

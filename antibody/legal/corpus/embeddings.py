@@ -133,9 +133,7 @@ class Embeddings:
     def update(self, limit: int | None = None, progress: Progress = no_progress) -> Coverage:
         """Embed those of the first `limit` passages that lack it. Openings come first."""
         passages = self._index.digests()
-        known = self._cache.run(
-            lambda connection: {row[0] for row in connection.execute("SELECT digest FROM vectors")}
-        )
+        known = {digest for (digest,) in self._cache.rows("SELECT digest FROM vectors")}
         missing = [(number, digest) for number, digest in passages[:limit] if digest not in known]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             for first in range(0, len(missing), _SAVE_EVERY):

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from antibody.core.locate import UNSPACED
 from antibody.core.progress import Progress, no_progress
@@ -120,7 +120,7 @@ class PassageIndex:
         wanted = {record.id: corpus.version_of(record.id) for record in corpus.records()}
         # A cache that turns out to be damaged starts again from empty, part-way through a pass.
         for _ in range(3):
-            have = dict(self._rows("SELECT id, version FROM documents"))
+            have = dict(self._cache.rows("SELECT id, version FROM documents"))
             stale = sorted(key for key in wanted | have if wanted.get(key) != have.get(key))
             if not stale:
                 return
@@ -136,19 +136,16 @@ class PassageIndex:
         # Each term is a quoted string, so NEAR, NOT, * and the like have no power.
         query = " OR ".join('"' + term.replace('"', '""') + '"' for term in terms)
         sql = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank, rowid LIMIT ?"
-        return [number for (number,) in self._rows(sql, query, limit)]
+        return [number for (number,) in self._cache.rows(sql, query, limit)]
 
     def digests(self) -> list[tuple[int, bytes]]:
         """Every passage's number and hash: the opening of each document, then what follows."""
-        return self._rows("SELECT number, digest FROM passages ORDER BY position, digest")
+        return self._cache.rows("SELECT number, digest FROM passages ORDER BY position, digest")
 
     def passage(self, number: int) -> IndexedPassage | None:
         sql = "SELECT document, start, stop, text FROM passages WHERE number = ?"
-        rows = self._rows(sql, number)
+        rows = self._cache.rows(sql, number)
         return IndexedPassage(rows[0][0], Passage(*rows[0][1:])) if rows else None
-
-    def _rows(self, sql: str, *values: object) -> list[Any]:
-        return self._cache.run(lambda connection: connection.execute(sql, values).fetchall())
 
 
 def _replace(

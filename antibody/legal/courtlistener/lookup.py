@@ -197,9 +197,9 @@ class Lookups:
 
     def _stored(self, key: str, shape: type[Stored]) -> Stored | None:
         sql = "SELECT json FROM answers WHERE key = ? AND expires > ?"
-        row = self._cache.run(lambda db: db.execute(sql, (_keyed(key), time.time())).fetchone())
+        rows = self._cache.rows(sql, _keyed(key), time.time())
         try:
-            return msgspec.json.decode(row[0], type=shape) if row else None
+            return msgspec.json.decode(rows[0][0], type=shape) if rows else None
         except msgspec.DecodeError:
             return None
 
