@@ -19,6 +19,11 @@ class Limits(Struct, frozen=True):
     pattern_file_mb: Positive = 1
     request_mb: Positive = 2
 
+    def enforce(self, setting: str, size: int, what: str) -> None:
+        """Raises LimitError if `size`, in bytes, is over one of the `_mb` settings."""
+        if size > (limit := getattr(self, setting)) * MEGABYTE:
+            raise over_limit(what, setting, limit)
+
 
 class LimitError(AntibodyError):
     """Input that is refused for its size."""

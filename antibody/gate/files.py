@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 from antibody.core.errors import AntibodyError
-from antibody.core.limits import MEGABYTE, Limits, over_limit
+from antibody.core.limits import MEGABYTE, Limits
 from antibody.core.plugins import PluginTable
 from antibody.core.stand_ins import is_stand_in
 from antibody.core.trace import Message, Trace, new_trace
@@ -72,8 +72,7 @@ def _read_within_limit(stream: BinaryIO, limits: Limits) -> bytes:
     content = bytearray()
     while chunk := stream.read(MEGABYTE):
         content += chunk
-        if len(content) > limits.document_mb * MEGABYTE:
-            raise over_limit("It", "document_mb", limits.document_mb)
+        limits.enforce("document_mb", len(content), "It")
     return bytes(content)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from antibody.core.errors import AntibodyError
-from antibody.core.limits import MEGABYTE, Limits, over_limit
+from antibody.core.limits import Limits
 from antibody.core.outcome import Subject
 from antibody.core.readable import readable
 from antibody.core.stand_ins import is_stand_in
@@ -26,8 +26,7 @@ def draft_of(
         messages, source, own = value.messages, value.source, value.meta
     else:
         messages = _messages(value)
-    if sum(len(each.content) for each in messages) > limits.conversation_mb * MEGABYTE:
-        raise over_limit("The draft", "conversation_mb", limits.conversation_mb)
+    limits.enforce("conversation_mb", sum(len(each.content) for each in messages), "The draft")
     if meta is not None or (isinstance(value, Mapping) and value.keys() & {"meta", "metadata"}):
         from antibody.logs.messages import meta_of
 

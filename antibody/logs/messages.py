@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from antibody.core.errors import AntibodyError
-from antibody.core.limits import MEGABYTE, Limits, over_limit
+from antibody.core.limits import Limits, over_limit
 from antibody.core.text import well_formed
 from antibody.core.trace import CONVERSATION_ID, Message, Trace, new_trace
 from antibody.logs.audit import Doubt, TextAudit, Unread
@@ -153,8 +153,9 @@ def trace_of(
 ) -> Trace:
     """Join `parts`, such as a request and its response. Plain text is the assistant's reply."""
     messages = [message for part in parts for message in _messages(part, part is not parts[-1])]
-    if sum(len(each.content) for each in messages) > limits.conversation_mb * MEGABYTE:
-        raise over_limit("This conversation", "conversation_mb", limits.conversation_mb)
+    limits.enforce(
+        "conversation_mb", sum(len(each.content) for each in messages), "This conversation"
+    )
     meta = meta_of(parts[0], meta)
     named = {} if conversation_id is None else {CONVERSATION_ID: str(conversation_id)}
     return new_trace(messages, well_formed(source), {**meta, **named})

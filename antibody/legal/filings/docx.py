@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from antibody.core.errors import AntibodyError
-from antibody.core.limits import MEGABYTE, Limits, over_limit
+from antibody.core.limits import Limits
 
 # The ends of the content types of parts that hold words, in the order in which they are read.
 _PARTS = (
@@ -88,8 +88,7 @@ def pieces(
 def _text_parts(archive: zipfile.ZipFile, limits: Limits) -> list[str]:
     sizes = {each.filename: each.file_size for each in archive.infolist()}
     unpacked = sum(size for name, size in sizes.items() if name.lower().endswith(".xml"))
-    if unpacked > limits.conversation_mb * MEGABYTE:
-        raise over_limit("Its text, unpacked,", "conversation_mb", limits.conversation_mb)
+    limits.enforce("conversation_mb", unpacked, "Its text, unpacked,")
     declared = {
         each.get("PartName", "").lstrip("/").lower(): each.get("ContentType", "")
         for each in (_xml(archive, "[Content_Types].xml") if "[Content_Types].xml" in sizes else ())

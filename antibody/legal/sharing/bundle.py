@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from antibody.core.errors import AntibodyError
-from antibody.core.limits import MEGABYTE, Limits, over_limit
+from antibody.core.limits import Limits
 from antibody.core.pattern import Action
 from antibody.core.text import one_line
 from antibody.workspace.decoding import read_text
@@ -67,8 +67,7 @@ def signed(bundle: Bundle, key: Path) -> bytes:
 
 def verified(path: Path, signers: Path, limits: Limits) -> tuple[str, Bundle]:
     """The signer and the bundle. Nothing in it is believed before the signature is."""
-    if path.stat().st_size > limits.conversation_mb * MEGABYTE:
-        raise over_limit(str(path), "conversation_mb", limits.conversation_mb)
+    limits.enforce("conversation_mb", path.stat().st_size, str(path))
     data = path.read_bytes()
     try:
         document = json.loads(data)

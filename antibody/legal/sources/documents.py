@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from antibody.core.errors import AntibodyError
-from antibody.core.limits import MEGABYTE, Limits, over_limit
+from antibody.core.limits import Limits
 from antibody.core.text import counted, one_line, well_formed
 from antibody.legal.corpus.pages import PAGE_BREAK
 from antibody.legal.corpus.store import Document
@@ -144,8 +144,7 @@ def _records(path: Path, limits: Limits) -> Iterator[PlacedDocument | Problem]:
 def _one_document(
     path: Path, identifier: str, limits: Limits
 ) -> Iterator[PlacedDocument | Problem]:
-    if path.stat().st_size > limits.document_mb * MEGABYTE:
-        raise over_limit("This file", "document_mb", limits.document_mb)
+    limits.enforce("document_mb", path.stat().st_size, "This file")
     read = _READERS[path.suffix.lower()]
     fields = read(path)
     if not any(map(str.isalnum, fields["text"])):
