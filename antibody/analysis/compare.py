@@ -352,7 +352,7 @@ def _row(before: Marks, after: Marks) -> PatternChange:
         ref=pattern.ref,
         name=pattern.name,
         status=pattern.status,
-        description=pattern.description.partition("\n\n")[0],
+        description=pattern.summary,
         before=side(before),
         after=side(after),
         examples=after.examples,

@@ -229,7 +229,7 @@ def _row(marks: Marks) -> PatternRate:
         ref=pattern.ref,
         name=pattern.name,
         status=pattern.status,
-        description=pattern.description.partition("\n\n")[0],
+        description=pattern.summary,
         hits=count.hits,
         dismissed=count.dismissed,
         checked=count.checked,

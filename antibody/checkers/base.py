@@ -118,6 +118,11 @@ class CheckerType:
     def fields(self) -> tuple[str, ...]:
         return tuple(each.name for each in self.settings)
 
+    @property
+    def runs_here(self) -> bool:
+        """Whether it can be tried at no cost, with no model or service."""
+        return self.reach < Reach.NETWORK
+
 
 def seconds_left(deadline: float | None, at_most: float) -> float:
     return at_most if deadline is None else max(0.0, min(at_most, deadline - time.monotonic()))

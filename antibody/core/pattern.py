@@ -60,6 +60,11 @@ class Pattern:
     def label(self) -> str:
         return f"{self.id} {self.name}"
 
+    @property
+    def summary(self) -> str:
+        """The first paragraph of its description."""
+        return self.description.strip().partition("\n\n")[0]
+
     @cached_property
     def checker_type(self) -> str:
         return str(self.checker.get("type"))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
-from antibody.checkers.base import Reach
 from antibody.checkers.table import checker_type
 from antibody.core.errors import AntibodyError
 from antibody.core.pattern import Pattern
@@ -185,7 +184,7 @@ def _drafted(evidence: Evidence, groups: Sequence[Group]) -> list[DraftedPattern
     for each in groups:
         name = notes.unused(slug(each.proposal.name) or notes.name_for(each.flags), taken)
         new = draft(evidence, each, f"FM-{number + len(drafts):03d}", name)
-        is_stray = not _runs_here(new.pattern) and not each.proposal.name
+        is_stray = not checker_type(new.pattern).runs_here and not each.proposal.name
         home = (
             _new_home(evidence, each.flags, [old.pattern for old in drafts]) if is_stray else None
         )
@@ -205,7 +204,9 @@ def _new_home(
 ) -> int | None:
     """Which checker of this same run catches all these flags, and was noted in related words."""
     for index, pattern in enumerate(drafted):
-        is_related = _runs_here(pattern) and all(related(flag, pattern) for flag in flags)
+        is_related = checker_type(pattern).runs_here and all(
+            related(flag, pattern) for flag in flags
+        )
         if is_related and len(caught(evidence, pattern, flags)) == len(flags):
             return index
     return None
@@ -215,7 +216,7 @@ def _backtested(
     evidence: Evidence, drafts: list[DraftedPattern], progress: Progress
 ) -> list[DraftedPattern]:
     workspace = evidence.workspace
-    runnable = [each.pattern for each in drafts if _runs_here(each.pattern)]
+    runnable = [each.pattern for each in drafts if checker_type(each.pattern).runs_here]
     found = dict(
         zip((each.ref for each in runnable), backtests(workspace, runnable, progress), strict=True)
     )
@@ -228,11 +229,6 @@ def _backtested(
         return replace(draft, backtest=found[draft.pattern.ref], missed=missed)
 
     return [tested(each) for each in drafts]
-
-
-def _runs_here(pattern: Pattern) -> bool:
-    """Whether it can be tried at no cost, with no model or service."""
-    return checker_type(pattern).reach < Reach.NETWORK
 
 
 def _refuse_if_overtaken(evidence: Evidence, drafts: Sequence[DraftedPattern]) -> None:

@@ -67,7 +67,7 @@ def weigh(
 
 
 def _findings(trace: Trace, pattern: Pattern, outcome: Outcome) -> Iterator[GateFinding]:
-    described = one_line(pattern.description.strip().partition("\n\n")[0], 300)
+    described = one_line(pattern.summary, 300)
     for each in outcome.findings:
         if not checker_type(pattern).explains_hits:
             each = _in_words(pattern, each, described)

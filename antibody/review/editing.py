@@ -15,15 +15,13 @@ from msgspec import Struct
 from antibody.calibrate.assess import assess
 from antibody.calibrate.measure import Measurement
 from antibody.calibrate.report import Report
-from antibody.checkers.base import Reach, Setting
+from antibody.checkers.base import Setting
 from antibody.checkers.table import CHECKER_TYPES, checker_type, describe
 from antibody.core.errors import AntibodyError, FieldError, not_one_of
 from antibody.core.pattern import Pattern
 from antibody.core.spending import CallMode, Spending
 from antibody.core.text import well_formed
-from antibody.engine.engine import Engine
-from antibody.engine.pattern_tests import run_tests
-from antibody.engine.patterns import validate_checker
+from antibody.engine.patterns import own_test_failures, validate_checker
 from antibody.engine.sweep import sweep
 from antibody.index.labels import Answers
 from antibody.index.shelf import Shelf
@@ -73,8 +71,9 @@ def type_offers() -> list[TypeOffer]:
     for name in CHECKER_TYPES.names():
         with suppress(AntibodyError):  # A broken plugin is reported by any pattern that uses it.
             kind = CHECKER_TYPES[name]
-            local = kind.reach < Reach.NETWORK
-            offers.append(TypeOffer(name, kind.summary, kind.settings, kind.uses_prompt, local))
+            offers.append(
+                TypeOffer(name, kind.summary, kind.settings, kind.uses_prompt, kind.runs_here)
+            )
     return offers
 
 
@@ -102,8 +101,8 @@ def edited(workspace: Workspace, pattern: Pattern, form: CheckerForm) -> Pattern
     if kind.uses_prompt and form.prompt is not None:
         draft = replace(draft, judge_prompt=well_formed(form.prompt).strip())
     validate_checker(draft)
-    if kind.reach is Reach.TRACE:
-        _require_tests(workspace, draft)
+    if failures := own_test_failures(workspace, [draft]):
+        raise AntibodyError(failures[0][1])
     return draft
 
 
@@ -156,13 +155,6 @@ def preview(snapshot: Snapshot, shelf: Shelf, pattern: Pattern, form: CheckerFor
     return TriedChecker(
         None, describe(draft), sampled, len(shelf.sent), before, after, tuple(matches)
     )
-
-
-def _require_tests(workspace: Workspace, draft: Pattern) -> None:
-    with Engine(workspace, [draft], prefilter=False) as engine:
-        for failed, message in run_tests(engine, 0):
-            if failed:
-                raise AntibodyError(message)
 
 
 def _as_text(setting: Setting, value: Any) -> str:

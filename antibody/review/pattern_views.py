@@ -7,7 +7,6 @@ from msgspec import Struct
 from antibody.calibrate.assess import assess
 from antibody.calibrate.measure import Measurement
 from antibody.calibrate.report import Report
-from antibody.checkers.base import Reach
 from antibody.checkers.table import checker_type, describe
 from antibody.core.outcome import Finding
 from antibody.core.pattern import Pattern
@@ -78,7 +77,7 @@ def pattern_view(
         trend=tuple(sorted(trend, key=lambda point: point.at)),
         complete=complete,
         hindrance=hindrance,
-        remote=kind.reach is Reach.NETWORK,
+        remote=not kind.runs_here,
         uses_prompt=kind.uses_prompt,
         refinable=kind.learner is not None and not kind.uses_prompt,
     )

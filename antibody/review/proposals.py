@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
-from antibody.checkers.base import Reach
 from antibody.checkers.table import checker_type, describe
-from antibody.core.pattern import Example, Pattern
+from antibody.core.pattern import Example
 from antibody.distill import job
 from antibody.distill.refine import refine
 from antibody.distill.results import Backtest, DraftedPattern, Trial
@@ -90,7 +89,7 @@ def make(snapshot: Snapshot, name: str, flag_ids: Sequence[str]) -> list[MadePat
     patterns = [(each.pattern, True) for each in result.proposed]
     patterns += [(each.pattern, False) for each in result.joined]
     return [
-        MadePattern(PatternTag.of(each), is_new, describe(each), _runs_here(each))
+        MadePattern(PatternTag.of(each), is_new, describe(each), checker_type(each).runs_here)
         for each, is_new in patterns
     ]
 
@@ -103,7 +102,7 @@ def _proposed(snapshot: Snapshot, draft: DraftedPattern) -> ProposedPattern:
         sentence=describe(pattern),
         why=draft.why,
         form=form_of(pattern),
-        runs_here=_runs_here(pattern),
+        runs_here=checker_type(pattern).runs_here,
         flags=_flags(snapshot, pattern.examples, draft.missed),
         backtest=draft.backtest,
         warnings=draft.warnings,
@@ -120,7 +119,3 @@ def _flags(
         ProposedFlag(**structs.asdict(row), missed=not lacking.isdisjoint((row.id, row.trace)))
         for row in flag_rows(snapshot, flags)
     ]
-
-
-def _runs_here(pattern: Pattern) -> bool:
-    return checker_type(pattern).reach < Reach.NETWORK

@@ -101,7 +101,7 @@ def _pattern_report(
         explains_hits=checker_type(pattern).explains_hits,
         uses_prompt=checker_type(pattern).uses_prompt,
         checker_hash=pattern.checker_hash,
-        description=pattern.description.partition("\n\n")[0],
+        description=pattern.summary,
         path=str(pattern.path or ""),
         hits=hits,
         errors=len(result.unchecked),

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import msgspec
 
-from antibody.checkers.base import Reach
 from antibody.checkers.table import checker_type
 from antibody.core.errors import AntibodyError, FieldError, not_one_of
 from antibody.core.limits import MEGABYTE
@@ -138,7 +137,7 @@ def _plan_patterns(workspace: Workspace, bundle: Bundle, addition: Addition) -> 
             continue
         known.add(draft.checker_hash)
         addition.patterns.append(draft)
-        if checker_type(draft).reach is Reach.NETWORK:
+        if not checker_type(draft).runs_here:
             addition.warnings.append(
                 f"{draft.name} may send text to a model or service, if you have set one up."
             )
