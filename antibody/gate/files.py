@@ -12,6 +12,7 @@ from antibody.core.plugins import PluginTable
 from antibody.core.stand_ins import is_stand_in
 from antibody.core.trace import Message, Trace, new_trace
 from antibody.gate.inputs import draft_of
+from antibody.logs.events import opens_as_events
 from antibody.workspace.decoding import decode_text, is_text
 from antibody.workspace.workspace import Workspace
 
@@ -24,8 +25,6 @@ _OPENS_AS_A_PAGE = re.compile(
     r"\s*(<\?xml[^>]*>\s*|<!--[^>]*>\s*)*<(!doctype html|html|head|body)[\s>]", re.IGNORECASE
 )
 _ENCODED_MAIL = re.compile(r"^Content-Transfer-Encoding: *(quoted-printable|base64)", re.I | re.M)
-# A streamed reply, whose words are split among its chunks.
-_OPENS_AS_EVENTS = re.compile(r"\s*((event|id|retry)?:.*\n[\r\n]*){0,9}data: ?\{")
 _PACKED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh91AY", b"PAR1\x15")
 # Each takes (content, limits), and gives the text and a sentence for each part left unread.
 DOCUMENT_READERS: PluginTable[Any] = PluginTable(
@@ -100,9 +99,7 @@ def drafts_in(name: str, content: bytes, workspace: Workspace, read_as: ReadAs |
             )
         if suffix in _PAGE_SUFFIXES or _OPENS_AS_A_PAGE.match(text):
             return Drafts([_page(text, name, limits)])
-        if _OPENS_AS_EVENTS.match(text) or (
-            suffix not in _TEXT_SUFFIXES and _OPENS_AS_JSON.match(text)
-        ):
+        if opens_as_events(text) or (suffix not in _TEXT_SUFFIXES and _OPENS_AS_JSON.match(text)):
             return _conversations(name, content, workspace)
     return Drafts([draft_of(text, name, limits)])
 

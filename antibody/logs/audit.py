@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from antibody.core.trace import Message
 from antibody.logs.blocks import is_hidden_block
+from antibody.logs.events import event_data
 from antibody.logs.fields import decoded, fold, fold_key, kind_of
 from antibody.logs.mapping import path_key
 from antibody.logs.wording import (
@@ -39,7 +40,6 @@ _SPEAKER = re.compile(
     r"\bI\b|(?i:\b(assistant|bot|agent|ai|repl(y|ied)|response|answer|said)\b"
     r"\W{0,3}[:=>]\W*\w+ \w+ \w)"
 )
-_EVENT_DATA = re.compile(r"^data: ?(\{.*)", re.MULTILINE)
 _THOUGHT = re.compile(r"<(think|thinking|reasoning)>.*?</\1>", re.DOTALL)
 _NOT_A_LETTER = re.compile(r"<[^<>]{1,200}>|\\[nrt]|[\W_]+")
 
@@ -223,7 +223,7 @@ def _may_hold_words(text: str) -> bool:
 
 def _opened(text: str) -> object:
     """The data in a text that is JSON, or a stream of it; else the text."""
-    events = _EVENT_DATA.findall(text) if text.startswith(("data:", "event:")) else []
+    events = event_data(text)
     return events or decoded(text)
 
 

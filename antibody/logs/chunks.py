@@ -1,10 +1,10 @@
 """A streamed reply, put together from its chunks."""
 
-import re
 from typing import Any
 
 from antibody.core.trace import Message
 from antibody.logs.blocks import read_content
+from antibody.logs.events import event_data
 from antibody.logs.fields import (
     Fields,
     as_list,
@@ -19,7 +19,6 @@ from antibody.logs.fields import (
 
 _ANTHROPIC = frozenset({"messagestart", "contentblockstart", "contentblockdelta", "messagestop"})
 _LAST_EVENTS = ("messagestop", "response.completed", "response.incomplete", "response.failed")
-_EVENT_DATA = re.compile(r"^data: ?(\{.*)", re.MULTILINE)
 
 
 def is_chunk(fields: Fields) -> bool:
@@ -51,8 +50,8 @@ def choice_of(chunk: Fields) -> Fields:
 
 def read_stream(value: object) -> list[Message] | None:
     """The reply in a list of chunks, or in the text of server-sent events. Else None."""
-    if isinstance(value, str) and value.startswith(("data:", "event:")):
-        value = list(map(decoded, _EVENT_DATA.findall(value)))
+    if isinstance(value, str):
+        value = list(map(decoded, event_data(value)))
     opening = objects(as_list(value)[:2])
     # Azure sends its filter's results first, with no choice in them.
     opening = opening[1:] if opening and opening[0].get("choices") == [] else opening[:1]

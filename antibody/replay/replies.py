@@ -10,6 +10,7 @@ from antibody.core.errors import AntibodyError
 from antibody.core.stand_ins import is_stand_in
 from antibody.core.text import one_line, well_formed
 from antibody.core.trace import Message, trace_key
+from antibody.logs.events import event_data
 from antibody.logs.messages import read_messages
 
 _MESSAGE_KEYS = {"role", "messages", "choices", "candidates"}
@@ -28,7 +29,6 @@ _REFUSED = re.compile(
     r"missing authentication|invalid (api.)?(key|token)|rate.limit|timed out", re.I
 )
 _PIECE_KEYS = ("token", "delta", "chunk", "text", "content", "response")
-_EVENT = re.compile(r"^data: ?(\{.*)", re.MULTILINE)
 # On its own line, after whatever the agent logged first.
 _CRASH = re.compile(
     r"^Traceback \(most recent call last\):\n(?: .*\n)+\S.*\Z"
@@ -88,7 +88,7 @@ def _messages(text: str) -> list[Message] | str:
 
 def _decoded(text: str) -> object:
     """JSON, a JSON value a line or an event, or else the text itself."""
-    if text.startswith(("data:", "event:")) and (events := _EVENT.findall(text)):
+    if events := event_data(text):
         others = re.sub(r"(?m)^(?:data: ?(?:\{|\[DONE\])|event:|id:|retry:|:).*", "", text)
         text = text if others.strip() else "\n".join(events)
     try:

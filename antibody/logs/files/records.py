@@ -10,6 +10,7 @@ from typing import IO
 
 from antibody.core.limits import MEGABYTE, Limits, over_limit
 from antibody.logs.base import Place, Problem, problem_at
+from antibody.logs.events import opens_as_events
 from antibody.logs.files import sheets
 from antibody.logs.files.finding import is_media, is_named_as_a_log, is_no_log
 from antibody.logs.files.json_documents import json_documents
@@ -31,7 +32,6 @@ _LONGEST_HEAD = 8 * MEGABYTE
 _OPENS_JSON = re.compile(r'[\s\x1e]*(\{|\[\s*([\[\]{"]|\d+\s*[,\]]|$))')
 _OPENS_RECORDS = re.compile(r'[\s\x1e\[]*\{\s*"')
 _JSON_AFTER_A_LINE = re.compile(r"[^\n\"]*\n+[\[{]\n")
-_OPENS_EVENTS = re.compile(r"\s*((event|id|retry)?:.*\n[\r\n]*){0,9}data: ?\{")
 _SAMPLE_LINES = 20
 _KINDS = "JSON, JSONL, CSV, TSV, Parquet or Excel"
 _PLAIN_TEXT = (
@@ -70,7 +70,7 @@ def read_records(
 
 
 def _opens_as_a_log(head: str) -> bool:
-    if _OPENS_RECORDS.match(head) or _OPENS_EVENTS.match(head):
+    if _OPENS_RECORDS.match(head) or opens_as_events(head):
         return True
     layout = layout_of(head[:CHUNK])
     return layout.is_known and not layout.rows_above and layout.delimiter != "|"
@@ -84,7 +84,7 @@ def _with_plain_line_ends(chunks: Iterator[str]) -> Iterator[str]:
 
 def _text_records(head: str, rest: Iterator[str], file: str, limits: Limits) -> Iterator[Row]:
     chunks = chain([head], rest)
-    if _OPENS_EVENTS.match(head):
+    if opens_as_events(head):
         return server_sent_events(chunks, file, limits)
     if _is_json_lines(head):
         return json_lines(chunks, file, limits)
