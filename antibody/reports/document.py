@@ -3,18 +3,16 @@
 import math
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
 from antibody.analysis.compare import PatternChange, RunComparison
 from antibody.analysis.report import PatternRate, RateReport
 from antibody.analysis.runs import Excerpt
-from antibody.core.text import counted, listed, one_line, printable
+from antibody.core.text import counted, listed, one_line
 from antibody.reports import findings
+from antibody.reports.elements import Content, tag, whole_page
 from antibody.stats.intervals import Interval
 
-Content = Element | str | None
-
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _MOST_SEGMENTS, _MOST_REMARKS = 12, 20
 _PATTERNS = (
     "A pattern is a kind of mistake that the team has seen in its AI's conversations. A checker "
@@ -45,9 +43,9 @@ def report_page(report: RateReport) -> str:
     scale = _scale(each.rate for each in patterns)
     source = listed(report.paths) if report.paths else "the stored conversations"
     body: list[Content] = [
-        _h("p", findings.report_headline(report, "conversation"), class_="lead"),
-        _h("p", findings.failures(report.against)) if report.against else None,
-        _h("p", f"Reviewers flagged other mistakes. {findings.waiting(report)}")
+        tag("p", findings.report_headline(report, "conversation"), class_="lead"),
+        tag("p", findings.failures(report.against)) if report.against else None,
+        tag("p", f"Reviewers flagged other mistakes. {findings.waiting(report)}")
         if report.undistilled
         else None,
         _remarks(report.problems, report.warnings),
@@ -55,11 +53,11 @@ def report_page(report: RateReport) -> str:
     if patterns:
         head: list[Content] = ["Pattern", _axis("0", f"{scale:.0%}"), "Rate", "Found"]
         body += [
-            _h("h2", "The commonest first"),
+            tag("h2", "The commonest first"),
             _table(head, (_rate_row(each, scale) for each in patterns)),
         ]
     if detailed := [each for each in patterns if each.standing or each.gaps]:
-        body += [_h("h2", "Each in turn"), *(_rate_section(report, each) for each in detailed)]
+        body += [tag("h2", "Each in turn"), *(_rate_section(report, each) for each in detailed)]
     where = f", only those where {listed(report.where)}" if report.where else ""
     method = [_PATTERNS, _RATES, _SEGMENTS * bool(report.by), _CAUSE * bool(report.against)]
     return _page("What goes wrong", f"From {source}{where}.", report.at, body, method)
@@ -69,17 +67,17 @@ def comparison_page(comparison: RunComparison) -> str:
     patterns = comparison.patterns
     scale = _scale(each.difference for each in patterns)
     body = [
-        _h("p", findings.comparison_headline(comparison), class_="lead"),
+        tag("p", findings.comparison_headline(comparison), class_="lead"),
         _remarks(comparison.problems, comparison.warnings),
     ]
     if patterns:
         head: list[Content] = ["Pattern", _axis("← rarer", "commoner →"), "Change"]
         body += [
-            _h("h2", "What changed"),
+            tag("h2", "What changed"),
             _table(head, (_change_row(each, scale) for each in patterns)),
         ]
     if detailed := [p for p in patterns if p.before.standing or p.after.standing or p.gaps]:
-        body += [_h("h2", "Each in turn"), *map(_change_section, detailed)]
+        body += [tag("h2", "Each in turn"), *map(_change_section, detailed)]
     about = findings.sides(comparison)
     return _page("Before and after", about, comparison.at, body, [_PATTERNS, _CHANGES])
 
@@ -88,19 +86,19 @@ def _rate_row(pattern: PatternRate, scale: float) -> list[Content]:
     basis = "corrected" if pattern.corrected else "raw count"
     left_out = findings.left_out(pattern.unchecked, pattern.outside)
     return [
-        _h("span", _title(pattern), _h("small", pattern.id)),
+        tag("span", _title(pattern), tag("small", pattern.id)),
         _bar(pattern.rate, scale),
-        _h("span", findings.rate(pattern.rate), _h("small", basis) if pattern.rate else None),
-        _h("span", findings.out_of(pattern), _h("small", left_out)),
+        tag("span", findings.rate(pattern.rate), tag("small", basis) if pattern.rate else None),
+        tag("span", findings.out_of(pattern), tag("small", left_out)),
     ]
 
 
 def _rate_section(report: RateReport, pattern: PatternRate) -> Element:
     said = f"{findings.out_of(pattern)}. Rate: {findings.rate(pattern.rate)}"
     parts: list[Content] = [
-        _h("p", f"{said}, {findings.basis(pattern)}." if pattern.rate else f"{said}."),
+        tag("p", f"{said}, {findings.basis(pattern)}." if pattern.rate else f"{said}."),
         *(
-            _h("p", f"{gap.count:,} could not be checked: {one_line(gap.cause, 500)}")
+            tag("p", f"{gap.count:,} could not be checked: {one_line(gap.cause, 500)}")
             for gap in pattern.gaps[:3]
         ),
     ]
@@ -109,11 +107,11 @@ def _rate_section(report: RateReport, pattern: PatternRate) -> Element:
         scale = _scale(each.rate for each in shown)
         rows = (
             [
-                _h(
+                tag(
                     "span",
-                    _h("bdi", findings.value_name(each.value)),
+                    tag("bdi", findings.value_name(each.value)),
                     each.stands_out
-                    and _h("strong", f" stands out: {each.stands_out}", class_=each.stands_out),
+                    and tag("strong", f" stands out: {each.stands_out}", class_=each.stands_out),
                 ),
                 _bar(each.rate, scale, each.stands_out or ""),
                 findings.rate(each.rate),
@@ -124,7 +122,7 @@ def _rate_section(report: RateReport, pattern: PatternRate) -> Element:
         head: list[Content] = [f"By {report.by}", _axis("0", f"{scale:.0%}"), "Raw rate", "Found"]
         parts += [
             _table(head, rows),
-            _h("small", findings.unlisted(pattern, len(shown), report.by)),
+            tag("small", findings.unlisted(pattern, len(shown), report.by)),
         ]
     if (beside := pattern.against) and pattern.checked:
         kinds = {"With this mistake": beside.with_pattern, "Without it": beside.without}
@@ -137,11 +135,11 @@ def _rate_section(report: RateReport, pattern: PatternRate) -> Element:
 
 
 def _change_row(pattern: PatternChange, scale: float) -> list[Content]:
-    verdict = _h("strong", pattern.change.capitalize(), class_=pattern.change)
+    verdict = tag("strong", pattern.change.capitalize(), class_=pattern.change)
     return [
-        _h("span", _title(pattern), _h("small", f"{pattern.id}, {pattern.status}")),
+        tag("span", _title(pattern), tag("small", f"{pattern.id}, {pattern.status}")),
         _span_about_zero(pattern.difference, scale, pattern.change),
-        _h("span", verdict, f": {findings.points(pattern.difference)}"),
+        tag("span", verdict, f": {findings.points(pattern.difference)}"),
     ]
 
 
@@ -153,16 +151,16 @@ def _change_section(pattern: PatternChange) -> Element:
     )
     lines = [*findings.task_lines(pattern), *findings.gap_lines(pattern)]
     table = _table(["Run", _axis("0", f"{scale:.0%}"), "Rate"], rows)
-    return _section(pattern, [table, *(_h("p", each) for each in lines)], ", from after")
+    return _section(pattern, [table, *(tag("p", each) for each in lines)], ", from after")
 
 
 def _section(pattern: PatternRate | PatternChange, parts: list[Content], when: str = "") -> Element:
-    return _h(
+    return tag(
         "section",
-        _h("h3", _title(pattern), " ", _h("span", pattern.id, class_="muted")),
-        _h("p", one_line(pattern.description, 600), dir="auto") if pattern.description else None,
+        tag("h3", _title(pattern), " ", tag("span", pattern.id, class_="muted")),
+        tag("p", one_line(pattern.description, 600), dir="auto") if pattern.description else None,
         *parts,
-        _h("small", f"For example{when}:", class_="examples") if pattern.examples else None,
+        tag("small", f"For example{when}:", class_="examples") if pattern.examples else None,
         *(_quoted(each) for each in pattern.examples),
     )
 
@@ -173,18 +171,18 @@ def _title(pattern: PatternRate | PatternChange) -> str:
 
 
 def _quoted(excerpt: Excerpt) -> Element:
-    quote = _h("mark", excerpt.quote) if excerpt.before or excerpt.after else excerpt.quote
-    words = _h("blockquote", excerpt.before, quote, excerpt.after, dir="auto")
+    quote = tag("mark", excerpt.quote) if excerpt.before or excerpt.after else excerpt.quote
+    words = tag("blockquote", excerpt.before, quote, excerpt.after, dir="auto")
     place = f"Message {excerpt.line} of conversation {excerpt.trace}. {excerpt.reason}"
-    return _h("figure", words, _h("figcaption", place))
+    return tag("figure", words, tag("figcaption", place))
 
 
 def _remarks(problems: Sequence[str], warnings: Sequence[str]) -> Element | None:
     remarks = [*(f"Could not check: {each}" for each in problems), *warnings]
     if len(remarks) > _MOST_REMARKS:
         remarks[_MOST_REMARKS:] = [f"And {counted(len(remarks) - _MOST_REMARKS, 'other')}."]
-    lines = (_h("p", one_line(each, 600)) for each in remarks)
-    return _h("div", *lines, class_="notice") if remarks else None
+    lines = (tag("p", one_line(each, 600)) for each in remarks)
+    return tag("div", *lines, class_="notice") if remarks else None
 
 
 def _scale(intervals: Iterable[Interval | None]) -> float:
@@ -201,9 +199,9 @@ def _bar(rate: Interval | None, scale: float, tone: str = "") -> Element | None:
     return _drawing(
         findings.rate(rate),
         tone,
-        _h("rect", class_="track", width="100%", height="16"),
-        _h("rect", class_="bar", width=value, height="16"),
-        _h("line", class_="range", x1=low, x2=high, y1="8", y2="8"),
+        tag("rect", class_="track", width="100%", height="16"),
+        tag("rect", class_="bar", width=value, height="16"),
+        tag("line", class_="range", x1=low, x2=high, y1="8", y2="8"),
     )
 
 
@@ -215,59 +213,36 @@ def _span_about_zero(change: Interval | None, scale: float, tone: str) -> Elemen
     return _drawing(
         findings.points(change),
         tone,
-        _h("line", class_="zero", x1="50%", x2="50%", y1="-18", y2="34"),
-        _h("line", class_="range", x1=low, x2=high, y1="8", y2="8"),
-        _h("circle", class_="dot", cx=value, cy="8", r="5"),
+        tag("line", class_="zero", x1="50%", x2="50%", y1="-18", y2="34"),
+        tag("line", class_="range", x1=low, x2=high, y1="8", y2="8"),
+        tag("circle", class_="dot", cx=value, cy="8", r="5"),
     )
 
 
 def _drawing(label: str, tone: str, *shapes: Element) -> Element:
-    return _h("svg", *shapes, class_=tone, role="img", aria_label=label)
+    return tag("svg", *shapes, class_=tone, role="img", aria_label=label)
 
 
 def _axis(start: str, end: str) -> Element:
-    return _h("span", _h("span", start), _h("span", end), class_="ends")
+    return tag("span", tag("span", start), tag("span", end), class_="ends")
 
 
 def _table(head: Sequence[Content], rows: Iterable[Sequence[Content]]) -> Element:
-    titles = (_h("th", each, class_="chart" * isinstance(each, Element)) for each in head)
+    titles = (tag("th", each, class_="chart" * isinstance(each, Element)) for each in head)
     lines = (
-        _h("tr", _h("th", first, scope="row"), *(_h("td", each) for each in others))
+        tag("tr", tag("th", first, scope="row"), *(tag("td", each) for each in others))
         for first, *others in rows
     )
-    return _h("table", _h("thead", _h("tr", *titles)), _h("tbody", *lines))
+    return tag("table", tag("thead", tag("tr", *titles)), tag("tbody", *lines))
 
 
 def _page(title: str, about: str, at: str, body: Sequence[Content], method: list[str]) -> str:
-    head = _h(
-        "head",
-        _h("meta", charset="utf-8"),
-        _h("meta", http_equiv="Content-Security-Policy", content=_POLICY),
-        _h("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        _h("title", title),
-        _h("style", (files(__package__) / "document.css").read_text(encoding="utf-8")),
-    )
-    main = _h(
+    main = tag(
         "main",
-        _h("h1", title),
-        _h("p", f"{about} Made by antibody on {at[:10]}.", class_="muted"),
+        tag("h1", title),
+        tag("p", f"{about} Made by antibody on {at[:10]}.", class_="muted"),
         *body,
-        _h("h2", "How to read this"),
-        *(_h("p", each, class_="method") for each in method if each),
+        tag("h2", "How to read this"),
+        *(tag("p", each, class_="method") for each in method if each),
     )
-    page = _h("html", head, _h("body", main), lang="en")
-    return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
-
-
-def _h(tag: str, *children: Content, **attributes: str) -> Element:
-    """A string always becomes text, so nothing that a user wrote can turn into markup."""
-    named = {name.rstrip("_").replace("_", "-"): each for name, each in attributes.items() if each}
-    element = Element(tag, named)
-    for child in children:
-        if isinstance(child, Element):
-            element.append(child)
-        elif child and len(element):
-            element[-1].tail = (element[-1].tail or "") + printable(child)
-        elif child:
-            element.text = (element.text or "") + printable(child)
-    return element
+    return whole_page(title, files(__package__) / "document.css", main)
