@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -17,7 +17,7 @@ LOCK_WAIT_SECONDS = 120
 _PAUSES_FOR_A_READER = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0)
 
 
-def write_atomic(path: Path, content: bytes | str, *, sync: bool = True) -> None:
+def write_atomic(path: Path, content: bytes | str | Iterable[bytes], *, sync: bool = True) -> None:
     """Readers see the old file or the new one, never a part.
 
     Without `sync` that holds if the process is killed, but not if the machine loses power.
@@ -26,7 +26,7 @@ def write_atomic(path: Path, content: bytes | str, *, sync: bool = True) -> None
     temporary = path.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
     try:
         with temporary.open("xb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             if sync:
                 file.flush()
                 os.fsync(file.fileno())

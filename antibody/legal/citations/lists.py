@@ -17,6 +17,7 @@ from antibody.legal.citations.names import NameFit, Party, Word, name_fit, parti
 from antibody.legal.citations.vocabulary import CORPORATE, GOVERNMENT, NOISE, database
 from antibody.legal.corpus.store import CorpusStore
 from antibody.workspace.cache import Cache
+from antibody.workspace.files import write_atomic
 from antibody.workspace.workspace import Workspace
 
 Kind = Literal["trusted", "fabricated"]
@@ -73,6 +74,11 @@ def read_list(path: Path) -> Iterator[Authority]:
                     raise AntibodyError(
                         f"{path}, line {number}, is not a list entry ({error}). Fix or delete it."
                     ) from None
+
+
+def write_list(path: Path, entries: Iterable[Authority]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomic(path, (msgspec.json.encode(each) + b"\n" for each in entries))
 
 
 # Most parties are plain words, which are indexed without the cost of reading them as a party.

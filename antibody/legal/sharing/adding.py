@@ -20,12 +20,13 @@ from antibody.legal.citations.lists import (
     cites_of,
     list_files,
     read_list,
+    write_list,
 )
 from antibody.legal.citations.rulings import would_condemn
 from antibody.legal.sharing.bundle import SIGNERS, Bundle, SharedCase, SharedPattern, verified
 from antibody.legal.sources.add_lists import entry_from
 from antibody.tidy.patterns import delete
-from antibody.workspace.files import file_name, write_atomic
+from antibody.workspace.files import file_name
 from antibody.workspace.pattern_files import parse_pattern, render_pattern
 from antibody.workspace.workspace import Workspace
 
@@ -73,8 +74,7 @@ def add_bundle(
         if addition.fabricated:
             target = _list_of(workspace, signer)
             earlier = list(read_list(target)) if target.exists() else []
-            target.parent.mkdir(parents=True, exist_ok=True)
-            write_atomic(target, msgspec.json.Encoder().encode_lines(earlier + addition.fabricated))
+            write_list(target, earlier + addition.fabricated)
         addition.patterns = [workspace.registry.create(each) for each in addition.patterns]
     return addition
 

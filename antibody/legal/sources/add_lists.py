@@ -9,18 +9,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-
 from antibody.core.errors import AntibodyError
 from antibody.core.limits import Limits
 from antibody.core.progress import Progress, no_progress
 from antibody.core.text import one_line, slug, well_formed
 from antibody.legal.citations.cites import cites_in_field, parse_cites
-from antibody.legal.citations.lists import Authority, Kind, list_files, read_list
+from antibody.legal.citations.lists import Authority, Kind, list_files, read_list, write_list
 from antibody.legal.citations.long_forms import cited_mentions
 from antibody.legal.citations.plain import Plain
 from antibody.legal.sources.documents import is_web_address
-from antibody.workspace.files import file_name, write_atomic
+from antibody.workspace.files import file_name
 from antibody.workspace.workspace import Workspace
 
 _KEYS = {
@@ -198,10 +196,7 @@ def store_entries(report: ListReport, entries: Iterable[Authority]) -> None:
         kept = [
             each for each in stored if each in given or (each.name, each.citations) not in replaced
         ]
-        report.path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(
-            report.path, msgspec.json.Encoder().encode_lines(dict.fromkeys([*kept, *given]))
-        )
+        write_list(report.path, dict.fromkeys([*kept, *given]))
 
 
 def count_lists(workspace: Workspace) -> ListCounts:

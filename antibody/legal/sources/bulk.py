@@ -2,19 +2,16 @@
 
 import bz2
 import csv
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
-import msgspec
-
 from antibody.core.errors import AntibodyError
 from antibody.core.progress import Progress
-from antibody.legal.citations.lists import Authority
-from antibody.workspace.files import TEMPORARY_SUFFIX, replace_file
+from antibody.legal.citations.lists import Authority, write_list
 
 _CITATIONS, _CLUSTERS = "citations", "opinion-clusters"
 _COLUMNS = {
@@ -31,21 +28,16 @@ def is_bulk_file(path: Path) -> bool:
 
 def write_bulk_list(path: Path, target: Path, problems: list[str], progress: Progress) -> int:
     """Replace `target`, as each bulk file is a whole snapshot. Returns the number of cases."""
-    files = _both_files(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
     count = 0
-    try:
-        with temporary.open("xb") as file:
-            for count, entry in enumerate(_joined(files, problems), 1):
-                file.write(msgspec.json.encode(entry) + b"\n")
-                progress(count, None)
-            file.flush()
-            os.fsync(file.fileno())
-        if count:
-            replace_file(temporary, target)
-    finally:
-        temporary.unlink(missing_ok=True)
+
+    def entries() -> Iterator[Authority]:
+        nonlocal count
+        for count, entry in enumerate(_joined(_both_files(path), problems), 1):
+            yield entry
+            progress(count, None)
+
+    if first := next(rest := entries(), None):
+        write_list(target, chain([first], rest))
     return count
 
 
