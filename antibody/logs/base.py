@@ -87,6 +87,7 @@ class Reader(Protocol):
 
     def finish(self) -> Iterable[Found]:
         """Give up the conversations that were spread over several records."""
+        return ()
 
 
 @dataclass(frozen=True)
@@ -104,15 +105,12 @@ ReadRecord = Callable[[Record, FieldMap], Iterable[Found] | None]
 
 
 @dataclass(frozen=True)
-class _RecordReader:
+class _RecordReader(Reader):
     read: ReadRecord
     field_map: FieldMap
 
     def add(self, record: Record) -> Iterable[Found] | None:
         return self.read(record, self.field_map)
-
-    def finish(self) -> Iterable[Found]:
-        return ()
 
 
 def whole_records(

@@ -45,7 +45,7 @@ _ARGUMENTS = (
     *("arguments", "args", "input", "parameters", "action", "operation", "queries", "code"),
     *("toolinput", "toolargs", "params", "paramsasjson", "content"),
 )
-_CALL_IDS = ("callid", "toolcallid", "tooluseid", "id")
+CALL_IDS = ("callid", "toolcallid", "tooluseid", "id")
 _NAMES = ("name", "toolname", "functionname", "function", "tool")
 _RESULT_FIELDS = (
     "content",
@@ -59,7 +59,7 @@ _RESULT_FIELDS = (
     "error",
 )
 _RESULT_LABELS = frozenset(
-    (*_CALL_IDS, *_NAMES, "type", "partkind", "iserror", "status", "cachecontrol")
+    (*CALL_IDS, *_NAMES, "type", "partkind", "iserror", "status", "cachecontrol")
 )
 _OUTPUT_WRAPPERS = frozenset({"text", "json", "errortext", "errorjson", "content"})
 _UNTYPED_MEDIA = ("inlinedata", "filedata", "image", "imageurl", "document", "video", "audio")
@@ -108,7 +108,7 @@ def _is_call(kind: str, fields: Fields) -> bool:
     return (
         bool(_CALL.fullmatch(kind))
         and not kind.startswith(("llm", "api", "model", "chat", "phone"))
-        and not fields.keys().isdisjoint((*_NAMES, *_CALL_IDS, "toolcall"))
+        and not fields.keys().isdisjoint((*_NAMES, *CALL_IDS, "toolcall"))
     )
 
 
@@ -122,7 +122,7 @@ def read_call(value: object, default_name: str = "") -> Message:
     inner = fold(first(outer, "function", "custom", "functioncall")) or outer
     name = next((each for key in _NAMES if (each := as_name(inner.get(key)))), default_name)
     arguments = next((inner[key] for key in _ARGUMENTS if inner.get(key) is not None), None)
-    return named_call(name, arguments, as_name(first(outer, *_CALL_IDS, "requestid")))
+    return named_call(name, arguments, as_name(first(outer, *CALL_IDS, "requestid")))
 
 
 def named_call(name: str, arguments: object, call_id: str = "") -> Message:
@@ -308,7 +308,7 @@ def _result(fields: Fields) -> Message:
     output = next((fields[key] for key in _RESULT_FIELDS if fields.get(key) is not None), None)
     if output is None:
         output = {key: each for key, each in fields.items() if key not in _RESULT_LABELS} or None
-    name, call_id = first(fields, "name", "toolname"), first(fields, *_CALL_IDS)
+    name, call_id = first(fields, "name", "toolname"), first(fields, *CALL_IDS)
     return tool_result(output, name, call_id, error=is_marked_failed(fields))
 
 

@@ -50,3 +50,8 @@ def runs_backwards(opener: Role | None, closer: Role | None, times: Iterable[flo
 
 def without_system(messages: list[Message]) -> list[Message]:
     return [each for each in messages if each.role != "system"]
+
+
+def is_spoken(messages: list[Message]) -> bool:
+    """Whether there is anything besides instructions."""
+    return any(each.role != "system" for each in messages)

@@ -1,14 +1,26 @@
 """What the readers of named products share."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
+from antibody.core.limits import Limits
 from antibody.core.trace import Message, Role
-from antibody.logs.base import Conversation, Found, Place, Problem, Skipped, problem_at
+from antibody.logs.base import (
+    Conversation,
+    Found,
+    Held,
+    Place,
+    Problem,
+    Record,
+    Skipped,
+    problem_at,
+)
 from antibody.logs.blocks import named_call, read_content, tool_result
 from antibody.logs.fields import Fields, as_list, as_name, decoded, first, fold, listed, objects
+from antibody.logs.groups import Group, Groups
 from antibody.logs.metadata import typed
 
 _TEXT_KEY = re.compile(r".*(text|content|message|prompt|output|result|answer|reply|value|query)s?")
@@ -103,6 +115,27 @@ def _holds_text(value: object, *, is_named: bool) -> bool:
         _holds_text(each, is_named=key == own or bool(_TEXT_KEY.fullmatch(key)))
         for key, each in fields.items()
     )
+
+
+class HeldRecords:
+    """Records that each hold a part of a conversation, kept until all of them have been read."""
+
+    def __init__(self, limits: Limits, setting: str) -> None:
+        self._groups = Groups(limits, setting)
+
+    def add(self, name: str, record: Record, fields: Fields, position: int = 0) -> Held:
+        self._groups.add(name, record.place, (position, fields, record.extra))
+        return Held()
+
+    def drain(self, read: Callable[[list[Fields], Place], Iterable[Found]]) -> Iterator[Found]:
+        """Read each conversation's records, by position and then as they came."""
+
+        def read_group(group: Group) -> Iterator[Found]:
+            items = sorted((item for _, item in group), key=itemgetter(0))
+            _, parts, extras = zip(*items, strict=True)
+            return with_extras(read(list(parts), group[0][0]), extras)
+
+        return self._groups.drain(read_group)
 
 
 def with_extras(found: Iterable[Found], extras: Iterable[dict[str, Any]]) -> Iterator[Found]:

@@ -4,11 +4,10 @@ The providers' and frameworks' shapes nest one another, so one reader takes them
 """
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from antibody.core.limits import Limits
-from antibody.logs.base import Conversation, Format, Found, Record, remark_at
+from antibody.logs.base import Conversation, Format, Found, Reader, Record, remark_at
 from antibody.logs.context import context_of, conversation_id_of
 from antibody.logs.fields import Fields, as_list, as_text, fold, fold_key, listed
 from antibody.logs.mapping import FieldMap
@@ -41,7 +40,7 @@ def claims(fields: Fields) -> bool:
     return not _KEYS.isdisjoint(fields)
 
 
-class _ChatReader:
+class _ChatReader(Reader):
     def __init__(self, field_map: FieldMap, limits: Limits) -> None:
         self._roles = field_map.roles
         self._warned = False
@@ -59,9 +58,6 @@ class _ChatReader:
                 self._warned = True
                 found.append(remark_at(record.place, advice))
         return found
-
-    def finish(self) -> Iterable[Found]:
-        return ()
 
 
 def _mixes_conversations(turns: list[Any]) -> bool:

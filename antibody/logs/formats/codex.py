@@ -15,6 +15,7 @@ from antibody.logs.blocks import (
 )
 from antibody.logs.context import context
 from antibody.logs.fields import Fields, as_list, as_name, dig, first, fold, kind_of
+from antibody.logs.history import is_spoken
 from antibody.logs.mapping import FieldMap
 from antibody.logs.products import Harness, Strangers, tool_output
 from antibody.logs.turns import read_turn
@@ -111,8 +112,7 @@ class _CodexReader:
         return [*finished, Held()]
 
     def finish(self) -> Iterator[Found]:
-        is_spoken = any(each.role != "system" for each in self._items)
-        messages = self._items if is_spoken else self._events
+        messages = self._items if is_spoken(self._items) else self._events
         if self._place and messages:
             yield Conversation(self._instructions + messages, self._place, self._meta)
         self._items, self._events = [], []

@@ -10,6 +10,7 @@ from antibody.logs.base import Conversation, Format, Found, Held, Place, Record,
 from antibody.logs.blocks import read_call, read_content
 from antibody.logs.context import context
 from antibody.logs.fields import Fields, as_name, dig, first, fold, objects
+from antibody.logs.history import is_spoken
 from antibody.logs.mapping import FieldMap
 from antibody.logs.products import Harness, Strangers, attached, tool_output
 
@@ -74,7 +75,7 @@ class _CopilotReader:
         self._place, self._meta, self._said = None, {}, {}
         for agent, messages in said.items():
             own = f"{meta.get('conversation_id', '')}/{agent}"
-            if place and any(each.role != "system" for each in messages):
+            if place and is_spoken(messages):
                 yield Conversation(messages, place, meta | context(agent and own, subagent=agent))
 
 

@@ -6,14 +6,13 @@ from typing import Any
 
 from antibody.core.limits import Limits
 from antibody.core.trace import Message
-from antibody.logs.base import Conversation, Format, Found, Held, Record, Skipped
+from antibody.logs.base import Conversation, Format, Found, Place, Record, Skipped
 from antibody.logs.blocks import read_content
 from antibody.logs.branches import last_branch
 from antibody.logs.context import context, epoch_seconds
 from antibody.logs.fields import Fields, as_name, as_text, decoded, dig, first, fold, objects
-from antibody.logs.groups import Group, Groups
 from antibody.logs.mapping import FieldMap
-from antibody.logs.products import Strangers, attached, labels, tool_use
+from antibody.logs.products import HeldRecords, Strangers, attached, labels, tool_use
 
 _MARKS = ("agentthoughts", "retrieverresources", "messagefiles", "parentmessageid", "messagetokens")
 _EVENTS = re.compile(
@@ -36,7 +35,7 @@ def claims(fields: Fields) -> bool:
 
 class _DifyReader:
     def __init__(self, field_map: FieldMap, limits: Limits) -> None:
-        self._groups = Groups(limits, "document_mb")
+        self._held = HeldRecords(limits, "document_mb")
 
     def add(self, record: Record) -> list[Found]:
         fields = record.fields
@@ -44,16 +43,15 @@ class _DifyReader:
         name = as_name(first(fields, "conversationid", "messageid", "id")) or str(record.place)
         if "event" in fields and not _EVENTS.fullmatch(as_name(fields["event"])):
             return [Strangers("Dify").dismiss(fields["event"], fields, record.place)]
-        self._groups.add(name, record.place, (fields, record.extra))
-        return [Held()]
+        return [self._held.add(name, record, fields)]
 
     def finish(self) -> Iterator[Found]:
-        return self._groups.drain(_conversation)
+        return self._held.drain(_conversation)
 
 
-def _conversation(group: Group) -> Iterator[Found]:
+def _conversation(records: list[Fields], place: Place) -> Iterator[Found]:
     by_id: dict[str, Fields] = {}
-    for number, (_, (fields, _)) in enumerate(group):
+    for number, fields in enumerate(records):
         name = as_name(first(fields, "messageid", "id")) or str(number)
         if "event" in fields:
             _apply_event(by_id.setdefault(name, {"id": name}), fields)
@@ -71,14 +69,13 @@ def _conversation(group: Group) -> Iterator[Found]:
     messages += [each for row in kept for each in _exchange(row)]
     ratings = [rating for row in kept if (rating := _rating(row))]
     meta = labels(kept[0].get("inputs")) | context(
-        group[0][1][0].get("conversationid"),
+        records[0].get("conversationid"),
         kept[0].get("modelid"),
         kept[0].get("createdat"),
         scores={"rating": ratings[-1]} if ratings else None,
         message_ids=[each["id"] for each in kept],
     )
-    meta |= {key: each for _, (_, extra) in group for key, each in extra.items()}
-    yield Conversation(messages, group[0][0], meta)
+    yield Conversation(messages, place, meta)
     yield Skipped(len(rows) - len(kept))
 
 

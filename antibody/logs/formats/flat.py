@@ -1,11 +1,10 @@
 """Rows of a prompt and a response, under whatever names a spreadsheet or data set gave them."""
 
 import re
-from collections.abc import Iterable
 
 from antibody.core.limits import Limits
 from antibody.core.trace import Message
-from antibody.logs.base import Conversation, Format, Found, Record, remark_at
+from antibody.logs.base import Conversation, Format, Found, Reader, Record, remark_at
 from antibody.logs.blocks import read_content
 from antibody.logs.columns import SAMPLES, columns
 from antibody.logs.context import context_of
@@ -34,7 +33,7 @@ def has_both_sides(fields: Fields) -> bool:
     return all(columns(tuple(fields)))
 
 
-class _FlatReader:
+class _FlatReader(Reader):
     def __init__(self, field_map: FieldMap, limits: Limits) -> None:
         self._warned = False
 
@@ -83,9 +82,6 @@ class _FlatReader:
             self._warned = True
             found.append(remark_at(record.place, _one_sided(record, prompt)))
         return found
-
-    def finish(self) -> Iterable[Found]:
-        return ()
 
 
 def _is_a_step(message: Message) -> bool:

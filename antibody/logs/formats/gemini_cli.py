@@ -10,7 +10,7 @@ from antibody.logs.base import Conversation, Format, Found, Held, Place, Record,
 from antibody.logs.blocks import read_call, read_content
 from antibody.logs.context import context
 from antibody.logs.fields import Fields, as_list, as_name, as_text, dig, first, fold, objects
-from antibody.logs.history import likeness
+from antibody.logs.history import is_spoken, likeness
 from antibody.logs.mapping import FieldMap
 from antibody.logs.products import Harness, Strangers, tool_output
 
@@ -123,9 +123,8 @@ class _GeminiReader:
             return
         messages = self._messages(list(turns.values()))
         model = next(filter(None, (each.get("model") for each in turns.values())), None)
-        is_spoken = any(each.role != "system" for each in messages)
         meta = context(model=model) | self._meta
-        yield Conversation(messages, place, meta) if is_spoken else Skipped()
+        yield Conversation(messages, place, meta) if is_spoken(messages) else Skipped()
         yield from self._strangers.report(place)
 
     def _messages(self, turns: list[Fields]) -> list[Message]:

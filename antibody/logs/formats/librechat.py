@@ -1,20 +1,20 @@
 """LibreChat: an exported conversation, flat or nested, and the messages of its API or database."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from antibody.core.limits import Limits
 from antibody.core.trace import Message, Role
-from antibody.logs.base import Conversation, Format, Found, Held, Place, Record, Skipped
+from antibody.logs.base import Conversation, Format, Found, Place, Record, Skipped
 from antibody.logs.blocks import read_content
 from antibody.logs.branches import last_branch
 from antibody.logs.context import context, epoch_seconds
 from antibody.logs.fields import Fields, as_name, as_text, decoded, dig, first, fold, objects
-from antibody.logs.groups import Group, Groups
 from antibody.logs.mapping import FieldMap
 from antibody.logs.metadata import typed
-from antibody.logs.products import Strangers, attached, scores, tool_use, with_extras
+from antibody.logs.products import HeldRecords, Strangers, attached, scores, tool_use
 
 _NO_PARENT = "00000000-0000-0000-0000-000000000000"
 _LISTS = ("messages", "messagestree")
@@ -42,24 +42,16 @@ def claims(fields: Fields) -> bool:
 
 class _LibreChatReader:
     def __init__(self, field_map: FieldMap, limits: Limits) -> None:
-        self._groups = Groups(limits, "conversation_mb")
+        self._held = HeldRecords(limits, "conversation_mb")
 
-    def add(self, record: Record) -> Iterator[Found]:
+    def add(self, record: Record) -> Iterable[Found]:
         fields = record.fields
         if "iscreatedbyuser" not in fields:
             return _conversation(fields, first(fields, *_LISTS), record.place)
-        self._groups.add(
-            as_name(fields.get("conversationid")), record.place, (fields, record.extra)
-        )
-        return iter([Held()])
+        return [self._held.add(as_name(fields.get("conversationid")), record, fields)]
 
     def finish(self) -> Iterator[Found]:
-        return self._groups.drain(_of_rows)
-
-
-def _of_rows(group: Group) -> Iterator[Found]:
-    rows, extras = zip(*(item for _, item in group), strict=True)
-    return with_extras(_conversation({}, list(rows), group[0][0]), extras)
+        return self._held.drain(partial(_conversation, {}))
 
 
 def _conversation(export: Fields, listed: object, place: Place) -> Iterator[Found]:

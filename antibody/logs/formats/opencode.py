@@ -1,17 +1,17 @@
 """OpenCode: `opencode export`, the messages of its API, and `opencode run --format json`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import takewhile
 
 from antibody.core.limits import Limits
 from antibody.core.trace import Message, Role
-from antibody.logs.base import Conversation, Format, Found, Held, Place, Record
+from antibody.logs.base import Conversation, Format, Found, Place, Record
 from antibody.logs.blocks import read_content
 from antibody.logs.context import context
 from antibody.logs.fields import Fields, as_name, dig, first, fold, objects
-from antibody.logs.groups import Group, Groups
 from antibody.logs.mapping import FieldMap
-from antibody.logs.products import Strangers, attached, tool_use, with_extras
+from antibody.logs.products import HeldRecords, Strangers, attached, tool_use
 
 _SILENT_PARTS = (
     *("reasoning", "step-start", "step-finish", "snapshot", "patch", "agent", "retry"),
@@ -33,26 +33,19 @@ def claims(fields: Fields) -> bool:
 
 class _OpenCodeReader:
     def __init__(self, field_map: FieldMap, limits: Limits) -> None:
-        self._groups = Groups(limits, "conversation_mb")
+        self._held = HeldRecords(limits, "conversation_mb")
 
-    def add(self, record: Record) -> Iterator[Found]:
+    def add(self, record: Record) -> Iterable[Found]:
         fields = record.fields
         if "messages" in fields and "part" not in fields:
             return _conversation(fold(fields["info"]), objects(fields["messages"]), record.place)
         if "part" in fields:  # A run prints the assistant's side alone.
             info = {"role": "assistant", "sessionid": fields["sessionid"]}
             fields = {"info": info, "parts": [fields["part"]]}
-        session = as_name(dig(fields, "info", "sessionid"))
-        self._groups.add(session, record.place, (fields, record.extra))
-        return iter([Held()])
+        return [self._held.add(as_name(dig(fields, "info", "sessionid")), record, fields)]
 
     def finish(self) -> Iterator[Found]:
-        return self._groups.drain(_of_rows)
-
-
-def _of_rows(group: Group) -> Iterator[Found]:
-    rows, extras = zip(*(item for _, item in group), strict=True)
-    return with_extras(_conversation({}, list(rows), group[0][0]), extras)
+        return self._held.drain(partial(_conversation, {}))
 
 
 def _conversation(session: Fields, turns: list[Fields], place: Place) -> Iterator[Found]:

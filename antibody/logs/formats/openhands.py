@@ -1,20 +1,19 @@
 """OpenHands events, before and since its SDK: a list, a folder, or an eval's output."""
 
 import re
-from collections.abc import Iterator
-from operator import itemgetter
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
 from antibody.core.limits import Limits
 from antibody.core.trace import Message, Role
-from antibody.logs.base import Conversation, Format, Found, Held, Place, Record
+from antibody.logs.base import Conversation, Format, Found, Place, Record
 from antibody.logs.blocks import named_call, read_call, read_content
 from antibody.logs.context import context
 from antibody.logs.fields import Fields, as_list, as_name, dig, first, fold, objects
-from antibody.logs.groups import Group, Groups
 from antibody.logs.mapping import FieldMap
-from antibody.logs.products import Strangers, scores, tool_output, with_extras
+from antibody.logs.products import HeldRecords, Strangers, scores, tool_output
 
 _SOURCES = ("user", "agent", "environment", "hook")
 _EVENT_FILE = re.compile(r"(?:event[-_])?(\d+)(?:[-_][\w-]+)?\.json")
@@ -50,9 +49,9 @@ def _history(fields: Fields) -> list[Fields]:
 
 class _OpenHandsReader:
     def __init__(self, field_map: FieldMap, limits: Limits) -> None:
-        self._groups = Groups(limits, "document_mb")
+        self._held = HeldRecords(limits, "document_mb")
 
-    def add(self, record: Record) -> Iterator[Found]:
+    def add(self, record: Record) -> Iterable[Found]:
         fields = record.fields
         if not _is_event(fields):
             meta = context(
@@ -66,17 +65,10 @@ class _OpenHandsReader:
         numbered = _EVENT_FILE.fullmatch(path.name) if (record.place.line or 1) == 1 else None
         is_apart = numbered and (path.parent.name == "events" or path.name.startswith("event"))
         number = int(numbered[1]) if numbered and is_apart else 0
-        item = (number, fields, record.extra)
-        self._groups.add(str(path.parent if is_apart else path), record.place, item)
-        return iter([Held()])
+        return [self._held.add(str(path.parent if is_apart else path), record, fields, number)]
 
     def finish(self) -> Iterator[Found]:
-        return self._groups.drain(_of_events)
-
-
-def _of_events(group: Group) -> Iterator[Found]:
-    _, events, extras = zip(*sorted((item for _, item in group), key=itemgetter(0)), strict=True)
-    return with_extras(_conversation(list(events), group[0][0], {}), extras)
+        return self._held.drain(partial(_conversation, meta={}))
 
 
 def _conversation(events: list[Fields], place: Place, meta: dict[str, Any]) -> Iterator[Found]:

@@ -9,8 +9,7 @@ from antibody.logs.base import Conversation, Format, Found, Held, Record, Skippe
 from antibody.logs.blocks import read_call, read_content
 from antibody.logs.context import context
 from antibody.logs.fields import Fields, as_name, decoded, first, fold, objects
-from antibody.logs.formats.transcripts import read_transcript
-from antibody.logs.formats.vapi import written_call
+from antibody.logs.formats.transcripts import read_transcript, written_call
 from antibody.logs.groups import Group, Groups, pack, unpack
 from antibody.logs.mapping import FieldMap
 from antibody.logs.products import Strangers, labels, scores, tool_output

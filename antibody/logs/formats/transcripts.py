@@ -8,7 +8,7 @@ from antibody.core.trace import Message
 from antibody.logs.base import Conversation, Found, Record, whole_records
 from antibody.logs.columns import columns
 from antibody.logs.context import context_of
-from antibody.logs.fields import Fields
+from antibody.logs.fields import Fields, ShapeError, as_name
 from antibody.logs.mapping import FieldMap
 from antibody.logs.payloads import system_of
 from antibody.logs.roles import known_role, read_role
@@ -57,6 +57,14 @@ def read_transcript(text: object, roles: RoleNames = None) -> list[Message]:
         for label, end in zip(labels, ends, strict=True)
         if (said := text[label.end() : end].strip())
     ]
+
+
+def written_call(written: object, roles: RoleNames) -> list[Message]:
+    """A call of which the export has only the transcript, as one text."""
+    messages = read_transcript(written, roles)
+    if as_name(written).strip() and not messages:
+        raise ShapeError("this call's transcript names no speakers. Export the call from the API.")
+    return messages
 
 
 def _speakers(labels: list[re.Match[str]], roles: RoleNames) -> Iterator[re.Match[str]]:

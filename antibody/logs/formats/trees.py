@@ -1,10 +1,9 @@
 """A message with its replies nested inside it, as in OpenAssistant: a conversation a branch."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from antibody.core.limits import Limits
-from antibody.logs.base import Conversation, Format, Found, Record
+from antibody.logs.base import Conversation, Format, Found, Reader, Record
 from antibody.logs.branches import Node, every_branch
 from antibody.logs.context import context_of
 from antibody.logs.fields import Fields, as_list, fold
@@ -26,7 +25,7 @@ def _replies(fields: Fields) -> list[object]:
 
 
 @dataclass
-class _ReplyTreeReader:
+class _ReplyTreeReader(Reader):
     field_map: FieldMap
     limits: Limits
 
@@ -41,9 +40,6 @@ class _ReplyTreeReader:
         meta = context_of(record.fields)
         branches = every_branch(nodes, self.limits) or [thread]
         return [Conversation(each, record.place, meta) for each in branches]
-
-    def finish(self) -> Iterable[Found]:
-        return ()
 
 
 FORMAT = Format("tree", claims, _ReplyTreeReader, is_generic=True)

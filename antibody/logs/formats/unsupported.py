@@ -1,10 +1,10 @@
 """Files that are refused by name, since a generic reader would take them for something else."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from antibody.core.limits import Limits
-from antibody.logs.base import Format, Found, Held, Record, problem_at
+from antibody.logs.base import Format, Found, Held, Reader, Record, problem_at
 from antibody.logs.fields import Fields, as_list, as_name, objects
 from antibody.logs.mapping import FieldMap
 
@@ -79,7 +79,7 @@ def claims(fields: Fields) -> bool:
     return not _MARKS.isdisjoint(fields)
 
 
-class _Refuser:
+class _Refuser(Reader):
     def __init__(self, field_map: FieldMap, limits: Limits) -> None:
         self._is_refused = False
 
@@ -91,9 +91,6 @@ class _Refuser:
                 self._is_refused = True
                 return [problem_at(record.place, f"this is {advice}")]
         return None
-
-    def finish(self) -> Iterable[Found]:
-        return ()
 
 
 FORMAT = Format("unsupported", claims, _Refuser)

@@ -8,14 +8,14 @@ from antibody.core.trace import Message
 from antibody.logs.base import Conversation, Format, Found, Held, Record, Skipped
 from antibody.logs.blocks import read_content
 from antibody.logs.context import PREVIOUS_RESPONSE_ID, RESPONSE_ID, context
-from antibody.logs.fields import Fields, ShapeError, as_name, decoded, dig, first, fold, objects
-from antibody.logs.formats.transcripts import read_transcript
+from antibody.logs.fields import Fields, as_name, decoded, dig, first, fold, objects
+from antibody.logs.formats.transcripts import written_call
 from antibody.logs.groups import Group, Groups, pack, unpack
-from antibody.logs.history import continued
+from antibody.logs.history import continued, is_spoken
 from antibody.logs.mapping import FieldMap
 from antibody.logs.metadata import typed
 from antibody.logs.products import labels, scores
-from antibody.logs.turns import RoleNames, read_turn
+from antibody.logs.turns import read_turn
 
 _CALL_TYPES = ("webCall", "inboundPhoneCall", "outboundPhoneCall", "vapi.websocketCall")
 _OWNED = frozenset({"assistantid", "assistant", "squadid", "firstmessage", "voice", "costs"})
@@ -66,7 +66,7 @@ class _VapiReader:
             item = (event["type"] == _REPORT, pack(messages), pack(line), meta)
             self._groups.add(meta["conversation_id"], record.place, item)
             return [Held()]
-        if not _is_spoken(messages):
+        if not is_spoken(messages):
             # An assistant's settings, or a call that nobody answered.
             is_known = fields.get("type") in _CALL_TYPES or not _SETTINGS.isdisjoint(fields)
             return [Skipped()] if is_known or event else None
@@ -84,7 +84,7 @@ class _VapiReader:
         holders = (fold(decoded(fields.get("artifact"))), fields)
         lists = (objects(decoded(holder.get(key))) for key in _LISTS for holder in holders)
         messages = self._turns(max(lists, key=lambda each: len(each) > 1))
-        if not _is_spoken(messages) and "transcripttype" not in fields:
+        if not is_spoken(messages) and "transcripttype" not in fields:
             written = next(filter(None, (each.get("transcript") for each in holders)), None)
             messages += self._turns(objects(written)) or written_call(written, self._roles)
         given = fields.get("input")
@@ -106,22 +106,10 @@ class _VapiReader:
         return self._groups.drain(_of_events)
 
 
-def written_call(written: object, roles: RoleNames) -> list[Message]:
-    """A call of which the export has only the transcript, as one text."""
-    messages = read_transcript(written, roles)
-    if as_name(written).strip() and not messages:
-        raise ShapeError("this call's transcript names no speakers. Export the call from the API.")
-    return messages
-
-
-def _is_spoken(messages: list[Message]) -> bool:
-    return any(each.role != "system" for each in messages)
-
-
 def _of_events(group: Group) -> Iterator[Found]:
     """The report has the whole call. Without one, the fullest event or the utterances do."""
     events = [(is_report, unpack(said), meta) for _, (is_report, said, _, meta) in group]
-    spoken = [each for each in reversed(events) if _is_spoken(each[1])]
+    spoken = [each for each in reversed(events) if is_spoken(each[1])]
     heard = [each for _, item in group for each in unpack(item[2])]
     is_report, messages, meta = max(
         spoken, key=lambda each: (each[0], len(each[1])), default=(False, [], events[-1][2])

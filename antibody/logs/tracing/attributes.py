@@ -3,7 +3,7 @@
 from typing import Any
 
 from antibody.logs.base import Record
-from antibody.logs.fields import Fields, as_list, as_name, decoded, first, fold, objects
+from antibody.logs.fields import NOTHING, Fields, as_list, as_name, decoded, first, fold, objects
 
 _SCALARS = frozenset({"stringvalue", "intvalue", "doublevalue", "boolvalue", "bytesvalue"})
 _DEEPEST_NAME = 16
@@ -20,12 +20,7 @@ class Attributes:
     def get(self, *names: str) -> Any:
         """The first of these that is set. Names are lowercase."""
         for name in names:
-            if name.partition(".")[0] in self._roots and (value := self._find(name)) not in (
-                None,
-                "",
-                [],
-                {},
-            ):
+            if name.partition(".")[0] in self._roots and (value := self._find(name)) not in NOTHING:
                 return value
         return None
 

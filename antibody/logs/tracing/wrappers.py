@@ -6,14 +6,13 @@ import warnings
 from typing import Any
 
 from antibody.core.trace import Message, Role
-from antibody.logs.blocks import are_blocks, result_text
+from antibody.logs.blocks import CALL_IDS, are_blocks, result_text
 from antibody.logs.fields import Fields, as_list, decoded, first, fold, objects, unquoted
 from antibody.logs.sides import read_encoded_side
 from antibody.logs.tracing.logged import opened
 
 _SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
 _CHOICE_KEYS = frozenset({"message", "finishreason", "tool.result"})
-_CALL_IDS = ("callid", "toolcallid", "tooluseid", "id")
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _MESSAGE = re.compile(
     r"(?:(?P<name>\w+)\()?(?:role=(?:<[\w.]+: )?'(?P<role>[\w-]+)'>?,? )?"
@@ -87,7 +86,7 @@ def bare_arguments(logged: object) -> object:
 def bare_result(logged: object, call: Message) -> object:
     """A tool's result, out of an envelope that is known by the id of the call."""
     fields = fold(decoded(logged))
-    if not call.call_id or first(fields, *_CALL_IDS) != call.call_id:
+    if not call.call_id or first(fields, *CALL_IDS) != call.call_id:
         return logged
     held = first(fields, "result", "content", "response", "output", "message")
     if held is None or first(fields, "error", "exception"):
