@@ -15,7 +15,7 @@ from pathlib import Path
 
 from antibody.legal.citations.cases import find_cases
 from antibody.legal.citations.cites import parse_cites
-from antibody.legal.citations.lists import open_authorities
+from antibody.legal.citations.lists import Authorities
 from antibody.legal.sources.add_lists import add_list
 from antibody.workspace.workspace import Workspace
 
@@ -176,7 +176,7 @@ def main():
         workspace = Workspace(Path(folder) / ".antibody")
         add_list(workspace, legal / "authorities.jsonl", "trusted")
         add_list(workspace, legal / "fabricated.jsonl", "fabricated")
-        authorities, opinions = open_authorities(workspace), rows(legal / "opinions.jsonl")
+        authorities, opinions = Authorities(workspace), rows(legal / "opinions.jsonl")
         if options.only in (None, "memos"):
             memos(legal, authorities, options.show)
         if options.only in (None, "real"):

@@ -13,7 +13,7 @@ import atheris
 with atheris.instrument_imports(include=["antibody"]):
     from antibody.checkers.grounding.statements import KINDS, Sources
     from antibody.legal.citations.cases import find_cases
-    from antibody.legal.citations.lists import open_authorities
+    from antibody.legal.citations.lists import Authorities
     from antibody.legal.verify import verify_citations
 
 from antibody.legal.sources.add_lists import add_list
@@ -53,7 +53,7 @@ def main():
         project = Project(Path(folder))
         add_list(project.workspace, project.write("real.jsonl", TRUSTED), "trusted")
         add_list(project.workspace, project.write("fake.jsonl", FABRICATED), "fabricated")
-        authorities = open_authorities(project.workspace)
+        authorities = Authorities(project.workspace)
 
         def read(data):
             text = text_of(data)

@@ -33,7 +33,7 @@ def opinions_workspace(data: Path, folder: Path) -> Workspace:
 
 
 def measure(workspace: Workspace, embed: int | None, show: bool) -> None:
-    corpus = CorpusStore(workspace.root / "sources")
+    corpus = CorpusStore(workspace.sources)
     asked = questions()
     with closing(PassageIndex(workspace.folders)) as index:
         index.update(corpus)

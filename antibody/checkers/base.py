@@ -126,3 +126,8 @@ class CheckerType:
 
 def seconds_left(deadline: float | None, at_most: float) -> float:
     return at_most if deadline is None else max(0.0, min(at_most, deadline - time.monotonic()))
+
+
+def with_headroom(deadline: float | None, seconds: float) -> float | None:
+    """A little earlier, to hand back what was found locally before the caller stops waiting."""
+    return None if deadline is None else deadline - seconds_left(deadline, 4 * seconds) / 4

@@ -33,9 +33,9 @@ def validate(pattern: Pattern) -> None:
 
 def build(pattern: Pattern, context: Context) -> "CitationChecker":
     authorities = context.shared(shared_authorities)
-    from antibody.legal.courtlistener.lookup import is_switched_on, shared_lookups
+    from antibody.legal.courtlistener.lookup import shared_lookups
 
-    lookups = context.shared(shared_lookups) if is_switched_on() else None
+    lookups = context.shared(shared_lookups)
     if model := pattern.checker.get("model"):
         from antibody.legal.citations.holdings import HoldingJudge
 
@@ -45,9 +45,9 @@ def build(pattern: Pattern, context: Context) -> "CitationChecker":
 
 def shared_authorities(context: Context) -> "Authorities":
     """For `context.shared`."""
-    from antibody.legal.citations.lists import open_authorities
+    from antibody.legal.citations.lists import Authorities
 
-    return open_authorities(context.workspace)
+    return Authorities(context.workspace)
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,6 @@ def search(
     from antibody.legal.corpus.search import retrieve
     from antibody.legal.corpus.store import CorpusStore, require_documents
 
-    corpus = require_documents(CorpusStore(workspace.root / "sources"))
+    corpus = require_documents(CorpusStore(workspace.sources))
     # Downloading a model and embedding the corpus are for a person to start.
     return retrieve(workspace, corpus, query, limit, embed_passages=0)._asdict()

@@ -14,7 +14,6 @@ from antibody.legal.citations.lists import (
     Authorities,
     Authority,
     list_files,
-    open_authorities,
 )
 from antibody.legal.corpus.store import CorpusStore, require_documents
 from antibody.legal.courtlistener.lookup import Errand, Lookups, is_switched_on
@@ -94,7 +93,7 @@ class Verifier:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._lock = threading.Lock()
-        self._shelf = Library(CorpusStore(workspace.root / "sources"))
+        self._shelf = Library(CorpusStore(workspace.sources))
         self._opened: Authorities | None = None
         self._lookups = Lookups(workspace) if is_switched_on() else None
 
@@ -173,8 +172,7 @@ class Verifier:
 
     def _cited(self, source: str) -> CitationResult | None:
         """The case that a name or citation means, however it is abbreviated."""
-        sources = self._workspace.root / "sources"
-        knows_cases = any(list_files(sources, kind) for kind in KINDS) or any(
+        knows_cases = any(list_files(self._workspace.sources, kind) for kind in KINDS) or any(
             each.is_case for each in self._shelf.corpus.records()
         )
         if " " not in source or not (knows_cases or self._lookups):
@@ -194,7 +192,7 @@ class Verifier:
 
     def _cases(self, text: str) -> list[CitedCase]:
         with self._lock:
-            authorities = self._opened = self._opened or open_authorities(self._workspace)
+            authorities = self._opened = self._opened or Authorities(self._workspace)
         if not self._lookups:
             return find_cases(text, authorities)
         errand = Errand()
@@ -204,7 +202,7 @@ class Verifier:
         return cases
 
     def _current_shelf(self) -> Library:
-        now = CorpusStore(self._workspace.root / "sources")
+        now = CorpusStore(self._workspace.sources)
         with self._lock:
             if now.versions != self._shelf.corpus.versions:
                 self._shelf = Library(now)

@@ -60,6 +60,11 @@ class Workspace:
     def registry(self) -> Registry:
         return Registry(self.folders, self.limits)
 
+    @property
+    def sources(self) -> Path:
+        """The folder of the lists and the corpus. It may not exist."""
+        return self.root / "sources"
+
     def hidden_patterns(self) -> list[str]:
         """For a run with no pattern: the problem, if the project's own are in a workspace above."""
         outer = enclosing_root(self.root.parent) if self.was_searched_for else None

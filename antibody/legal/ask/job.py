@@ -49,7 +49,7 @@ def ask(
     if not question or len(question) > MAX_QUESTION_CHARACTERS:
         raise AntibodyError(f"Ask a question of 1 to {MAX_QUESTION_CHARACTERS:,} characters.")
     settings = workspace.config.section("ask", AskSettings)
-    corpus = require_documents(CorpusStore(workspace.root / "sources"))
+    corpus = require_documents(CorpusStore(workspace.sources))
     is_legal = any(record.is_case for record in corpus.records())
     embed = settings.embed_passages if spending.mode is CallMode.LIVE else 0
     found = retrieve(workspace, corpus, question, settings.passages, embed, progress)
@@ -168,9 +168,9 @@ def _cases(workspace: Workspace, is_legal: bool) -> Iterator[CaseFinder | None]:
         yield None
         return
     from antibody.legal.citations.cases import find_cases
-    from antibody.legal.citations.lists import open_authorities
+    from antibody.legal.citations.lists import Authorities
 
-    with closing(open_authorities(workspace)) as authorities:
+    with closing(Authorities(workspace)) as authorities:
         yield lambda prose: [
             (case.text, case.authority.document if case.authority and not case.action else None)
             for case in find_cases(prose, authorities)

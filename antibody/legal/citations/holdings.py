@@ -1,6 +1,5 @@
 """A model compares what a text says a case held with what the list says it held."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -8,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from antibody.checkers.base import Context
+from antibody.checkers.base import Context, with_headroom
 from antibody.checkers.judge.prompt import REPLY_SCHEMA
 from antibody.core.locate import locate
 from antibody.core.outcome import Unchecked
@@ -26,7 +25,7 @@ Reply with JSON: "reason" (one sentence), "line" (1), "quote" (for a hit, the wr
 exactly from the passage; otherwise "") and "hit"."""
 _REPLY_TOKENS = 2048
 _SIDE_BY_SIDE = 4
-_HEADROOM_SECONDS = 0.25  # To hand back what was found locally before the caller stops waiting.
+_HEADROOM_SECONDS = 0.25
 
 
 class _HoldingReply(msgspec.Struct):
@@ -44,8 +43,7 @@ class HoldingJudge:
         self, cases: list[CitedCase], deadline: float | None
     ) -> tuple[list[CitedCase], Unchecked | None]:
         """The cases with the model's verdicts, and why some have none."""
-        if deadline is not None:
-            deadline -= min(_HEADROOM_SECONDS, max(0.0, deadline - time.monotonic()) / 4)
+        deadline = with_headroom(deadline, _HEADROOM_SECONDS)
         with ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
             results = list(pool.map(partial(self._compare, deadline=deadline), cases))
         return [case for case, _ in results], next(

@@ -158,7 +158,7 @@ Origin = tuple[Kind, str, Callable[[], Iterable[Authority]]]  # The text is a st
 
 class Authorities:
     def __init__(self, workspace: Workspace) -> None:
-        self._sources = workspace.root / "sources"
+        self._sources = workspace.sources
         version = f"-- reporters-db {len(database().EDITIONS)} {len(database().VARIATIONS_ONLY)}"
         self._cache = Cache(workspace.folders, "authorities", _SCHEMA + version, _VERSION)
         self._synced: sqlite3.Connection | None = None
@@ -281,10 +281,6 @@ class Authorities:
                 yield ascii(f"{kind}/{path.name}"), (kind, stamp, partial(read_list, path))
         corpus = CorpusStore(self._sources)
         yield "corpus", ("trusted", corpus.stamp(), partial(_corpus_cases, corpus))
-
-
-def open_authorities(workspace: Workspace) -> Authorities:
-    return Authorities(workspace)
 
 
 def cites_of(entry: Authority) -> list[Cite]:

@@ -71,11 +71,8 @@ _FIRST_YEAR = 1700  # A "volume" above this is a year, and its cases number thei
 
 def compare(mention: Mention, entry: Authority, name: str, authorities: Authorities) -> CaseRuling:
     """For a mention whose name, and at least one cite, are this entry's."""
-    listed = cites_of(entry)
     faults, unconfirmed = [], []
-    for cite in mention.cites:
-        if any(cite == each or cite == each._replace(page=None) for each in listed):
-            continue
+    for cite in _unlisted_cites(mention, entry):
         if fault := _parallel_fault(cite, entry, authorities):
             faults.append(fault)
         else:
@@ -118,12 +115,7 @@ def compared_parts(
 def _right_parts(
     mention: Mention, ruling: CaseRuling, entry: Authority, authorities: Authorities
 ) -> dict[str, bool | None]:
-    listed = cites_of(entry)
-    unlisted = [
-        cite
-        for cite in mention.cites
-        if not any(cite in (each, each._replace(page=None)) for each in listed)
-    ]
+    unlisted = _unlisted_cites(mention, entry)
     miscited = any(_parallel_fault(cite, entry, authorities) for cite in unlisted)
     circuits = _CIRCUIT.search(mention.court) and _CIRCUIT.search(entry.court or "")
     return {
@@ -134,6 +126,11 @@ def _right_parts(
         # Inside the case is not yet right: only a quotation on that page shows that.
         "pin": False if pin_fault(mention, entry, authorities) else None,
     }
+
+
+def _unlisted_cites(mention: Mention, entry: Authority) -> list[Cite]:
+    listed = {form for each in cites_of(entry) for form in (each, each._replace(page=None))}
+    return [cite for cite in mention.cites if cite not in listed]
 
 
 def right_citation(mention: Mention, entry: Authority, name: str) -> str:

@@ -25,9 +25,7 @@ def _census(
     context: typer.Context, as_json: options.Json = False, workspace: options.WorkspacePath = None
 ) -> None:
     """Manage trusted lists and the corpus. By itself, count what they hold."""
-    if context.invoked_subcommand:
-        shared = {"workspace": workspace, "as_json": as_json}
-        context.default_map = {context.invoked_subcommand: shared}
+    if options.hand_down(context, as_json, workspace):
         return
     from antibody.legal.sources.census import census
 
@@ -68,7 +66,7 @@ def add(
         problems = _add_corpus(opened, paths, replace, as_json)
     else:
         problems = _add_lists(opened, paths, kind, as_json)
-    raise typer.Exit(2 if problems else 0)
+    options.exit_if(problems)
 
 
 @app.command()
@@ -124,7 +122,7 @@ def fetch(
             output.say("  ", name)
         output.say(f"Added {counted(result.added, 'decision')}; {result.seen:,} already here.")
     output.next_step(_ASK if result.complete else "run the same command to carry on.", as_json)
-    raise typer.Exit(2 if result.problems else 0)
+    options.exit_if(result.problems)
 
 
 @app.command()

@@ -106,7 +106,7 @@ class IndexReport(Struct, frozen=True):
 
 def build_indexes(workspace: Workspace, progress: Progress = no_progress) -> IndexReport:
     """Stopping it loses nothing: the next run carries on."""
-    corpus = require_documents(CorpusStore(workspace.root / "sources"))
+    corpus = require_documents(CorpusStore(workspace.sources))
     with closing(PassageIndex(workspace.folders)) as index:
         index.update(corpus, progress)
         try:

@@ -68,7 +68,7 @@ def fetch(
         wanted.citations and (wanted.since or wanted.until)
     ):
         raise AntibodyError("Give either --court, with --since and --until, or --citation.")
-    corpus, result = CorpusStore(workspace.root / "sources"), Fetched()
+    corpus, result = CorpusStore(workspace.sources), Fetched()
     have = {record.id for record in corpus.records()}
     with closing(CourtListener(wanted.per_minute, announce)) as client:
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import msgspec
 
-from antibody.checkers.base import Context
+from antibody.checkers.base import Context, with_headroom
 from antibody.core.errors import AntibodyError
 from antibody.core.outcome import Obstacle, Unchecked
 from antibody.legal.citations.cases import CitedCase, find_cases
@@ -42,7 +42,7 @@ _FOUND_SECONDS, _MISSING_SECONDS = 90 * _DAY, _DAY  # A new decision may be ther
 _BATCH = 250  # The most citations that the service looks up in one request.
 _SEPARATOR = ";\n"
 _RETRY_SECONDS = 60
-_HEADROOM_SECONDS = 1.0  # To hand back what was found locally before the caller stops waiting.
+_HEADROOM_SECONDS = 1.0
 
 
 @dataclass
@@ -54,9 +54,7 @@ class Errand:
 
     @classmethod
     def until(cls, deadline: float | None) -> "Errand":
-        if deadline is not None:
-            deadline -= min(_HEADROOM_SECONDS, max(0.0, deadline - time.monotonic()) / 4)
-        return cls(Patience(_RETRY_SECONDS, deadline))
+        return cls(Patience(_RETRY_SECONDS, with_headroom(deadline, _HEADROOM_SECONDS)))
 
     @property
     def unchecked(self) -> Unchecked | None:
@@ -68,9 +66,9 @@ def is_switched_on() -> bool:
     return bool(os.environ.get(TOKEN_VARIABLE, "").strip())
 
 
-def shared_lookups(context: Context) -> "Lookups":
-    """For `context.shared`."""
-    return Lookups(context.workspace)
+def shared_lookups(context: Context) -> "Lookups | None":
+    """For `context.shared`. None unless they are switched on."""
+    return Lookups(context.workspace) if is_switched_on() else None
 
 
 class Lookups:

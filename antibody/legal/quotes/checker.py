@@ -33,7 +33,7 @@ def build(pattern: Pattern, context: Context) -> Checker:
 
     if is_switched_on():
         return QuoteChecker(context.shared(_auditor), Reach.NETWORK)
-    corpus = CorpusStore(context.workspace.root / "sources")
+    corpus = CorpusStore(context.workspace.sources)
     if pattern.checker.get("without_corpus") == "skip" and not corpus.versions:
         return _Skipping()
     require_documents(corpus)
@@ -121,11 +121,11 @@ def _details(audits: list[tuple[int, "QuoteAudit"]]) -> dict[str, Any]:
 
 def _auditor(context: Context) -> "Auditor":
     from antibody.legal.citation_checker import shared_authorities
-    from antibody.legal.courtlistener.lookup import is_switched_on, shared_lookups
+    from antibody.legal.courtlistener.lookup import shared_lookups
     from antibody.legal.quotes.audit import Auditor
 
-    corpus = CorpusStore(context.workspace.root / "sources")
-    lookups = context.shared(shared_lookups) if is_switched_on() else None
+    corpus = CorpusStore(context.workspace.sources)
+    lookups = context.shared(shared_lookups)
     # A handbook needs no extra.
     reads_cases = lookups or any(record.is_case for record in corpus.records())
     authorities = context.shared(shared_authorities) if reads_cases else None

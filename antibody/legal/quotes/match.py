@@ -27,9 +27,7 @@ def read_printed(text: str, *, markdown: bool = False) -> TokenRow:
     asides = find_asides(text, markdown=markdown)
     for aside in asides:
         _allow_skipping(tokens, aside)
-    # Backwards, so that a word that is broken twice finds its tail already mended.
-    for match in reversed(list(_LINE_END_HYPHEN.finditer(text))):
-        _mend_hyphenated(tokens, tokens.at(match.start()))
+    _mend_line_ends(tokens)
     if stars := [aside for aside in asides if aside.kind == "star page"]:
         counts = Counter(tokens.keys)
         for aside in stars:
@@ -40,8 +38,7 @@ def read_printed(text: str, *, markdown: bool = False) -> TokenRow:
 def read_quote(text: str) -> TokenRow:
     """A quote may keep the line-end hyphens of the edition that it was copied from."""
     tokens = _with_measures(TokenRow(text))
-    for match in reversed(list(_LINE_END_HYPHEN.finditer(text))):
-        _mend_hyphenated(tokens, tokens.at(match.start()))
+    _mend_line_ends(tokens)
     return tokens
 
 
@@ -96,6 +93,12 @@ def _allow_skipping(tokens: TokenRow, aside: Aside) -> None:
         # Else "sentenced to" at the foot of page 11 could be quoted as "sentenced to 12".
         tokens.no_stop.update(range(first + 1, stop + 1) if first else ())
         tokens.no_start.update(range(first, stop) if first else ())
+
+
+def _mend_line_ends(tokens: TokenRow) -> None:
+    # Backwards, so that a word that is broken twice finds its tail already mended.
+    for match in reversed(list(_LINE_END_HYPHEN.finditer(tokens.text))):
+        _mend_hyphenated(tokens, tokens.at(match.start()))
 
 
 def _mend_hyphenated(tokens: TokenRow, hyphen: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from antibody.legal.citations.cases import CitedCase, Pin
-from antibody.legal.citations.cites import parse_cites
+from antibody.legal.citations.cites import Cite, parse_cites
 from antibody.legal.citations.lists import cites_of
 from antibody.legal.quotes.opinions import Decided, Stance, Writing
 from antibody.legal.quotes.receipts import Receipt
@@ -67,8 +67,7 @@ def place(
     found: Sequence[Receipt], decided: Decided, pins: Sequence[Pin], credit: Credit
 ) -> Placing:
     """The words may stand in several places. One that is as cited is enough."""
-    marked = parse_cites(decided.citation or "")
-    pins = [pin for pin in pins if not pin.cite or any(pin.cite[:2] == at[:2] for at in marked)]
+    pins = _pins_to(parse_cites(decided.citation or ""), pins)
     placings = []
     for words in found:
         pages = decided.pages(words.start, words.end)
@@ -87,12 +86,6 @@ def place_second_hand(
 ) -> Placing:
     """Against the page and the writer that the quoting decision gives."""
     official = cites_of(case.authority)[:1] if case.authority else []
-
-    def in_official(given: Sequence[Pin]) -> list[Pin]:
-        return [
-            pin for pin in given if not pin.cite or any(pin.cite[:2] == at[:2] for at in official)
-        ]
-
     placings = []
     for each in found:
         signature = Credit("", each.following, "").signature
@@ -100,7 +93,7 @@ def place_second_hand(
         writing = (
             Writing(min(authors, default=""), stances) if (stances := _stances(signature)) else None
         )
-        ours, theirs = in_official(pins), in_official(each.cited.pins)
+        ours, theirs = _pins_to(official, pins), _pins_to(official, each.cited.pins)
         pages = [range(pin.first, pin.last + 1) for pin in theirs]
         # A decision may cite one page for several quotations, so a page either side is let pass.
         near = any(_is_on(range(own.start - 1, own.stop + 1), ours) for own in pages)
@@ -111,6 +104,11 @@ def place_second_hand(
         else:
             placings.append(Placing(any(_is_on(own, ours) for own in pages) or None))
     return min(placings, key=lambda each: (bool(each.fault), not each.pin))
+
+
+def _pins_to(cites: Sequence[Cite], pins: Sequence[Pin]) -> list[Pin]:
+    """Those that are pages of these volumes, or name none."""
+    return [pin for pin in pins if not pin.cite or any(pin.cite[:2] == at[:2] for at in cites)]
 
 
 def _is_on(pages: range, pins: Sequence[Pin]) -> bool:

@@ -82,7 +82,7 @@ def add_bundle(
 def contributions(workspace: Workspace) -> dict[str, Contribution]:
     """By signer."""
     found: dict[str, Contribution] = defaultdict(Contribution)
-    for path in filter(is_shared_list, list_files(workspace.root / "sources", "fabricated")):
+    for path in filter(is_shared_list, list_files(workspace.sources, "fabricated")):
         for entry in read_list(path):
             found[entry.shared_by or path.stem].fabricated.append(entry)
     registry = workspace.registry.load()
@@ -114,7 +114,7 @@ def is_shared_list(path: Path) -> bool:
 
 def _list_of(workspace: Workspace, signer: str) -> Path:
     name = f"{_SHARED_LIST}{slug(signer, 40)}-{_digest(signer)}.jsonl"
-    return workspace.root / "sources" / "fabricated" / file_name(name)
+    return workspace.sources / "fabricated" / file_name(name)
 
 
 def _digest(*parts: str) -> str:

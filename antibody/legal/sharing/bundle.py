@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from antibody.core.errors import AntibodyError
 from antibody.core.limits import Limits
 from antibody.core.pattern import Action
-from antibody.core.text import one_line
+from antibody.programs import Exited
 from antibody.workspace.decoding import read_text
 
 FORMAT = "antibody-share"  # Also the signature's namespace, so that no other use of a key fits.
@@ -57,9 +57,9 @@ def signed(bundle: Bundle, key: Path) -> bytes:
         raise AntibodyError(f"There is no key at {key}. Make one: ssh-keygen -t ed25519 -f FILE")
     document = msgspec.to_builtins(bundle)
     result = _ssh_keygen("sign", "-n", FORMAT, "-f", key, given=_rendered(document))
-    if result.returncode:
+    if result.code:
         raise AntibodyError(
-            f"ssh-keygen could not sign with {key}: {_complaint(result)} "
+            f"ssh-keygen could not sign with {key}: {result.last_complaint.rstrip('.')}. "
             "Give a private SSH key, or a public one whose private half is in your ssh-agent."
         )
     return _rendered(document | {"signature": result.stdout.decode().strip().splitlines()})
@@ -104,14 +104,14 @@ def _signer(path: Path, content: bytes, signature: str, signers: Path) -> str:
         trusted.write_bytes("".join(f"{line}\n" for line in listed).encode())
         common = ("-n", FORMAT, "-s", signature_file)
         intact = _ssh_keygen("check-novalidate", *common, given=content)
-        if intact.returncode:
+        if intact.code:
             raise AntibodyError(
                 f"{path} was changed after it was signed. Nothing was added. Ask for it again."
             )
         found = _ssh_keygen("find-principals", "-f", trusted, "-s", signature_file)
         for name in found.stdout.decode("utf-8", "replace").splitlines():
             result = _ssh_keygen("verify", *common, "-f", trusted, "-I", name, given=content)
-            if not result.returncode:
+            if not result.code:
                 return name
     key = intact.stdout.decode("utf-8", "replace").partition(" with ")[2].strip()
     raise AntibodyError(
@@ -124,14 +124,9 @@ def _rendered(document: object) -> bytes:
     return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
 
 
-def _ssh_keygen(*arguments: str | Path, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _ssh_keygen(*arguments: str | Path, given: bytes = b"") -> Exited:
     if not (program := shutil.which("ssh-keygen")):
         raise AntibodyError("Sharing needs ssh-keygen, from OpenSSH 8.2 or newer. Install it.")
-    return subprocess.run(
-        [program, "-Y", *arguments], input=given, capture_output=True, check=False
-    )
-
-
-def _complaint(result: subprocess.CompletedProcess[bytes]) -> str:
-    last = result.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]
-    return one_line(last).rstrip(".") + "."
+    # Not through a Runner, whose programs have no terminal at which to ask for a passphrase.
+    ran = subprocess.run([program, "-Y", *arguments], input=given, capture_output=True, check=False)
+    return Exited(ran.returncode, ran.stdout, ran.stderr)

@@ -46,7 +46,7 @@ def gather(workspace: Workspace, only: Sequence[str] = ()) -> tuple[Bundle, list
 def _own_cases(workspace: Workspace) -> list[SharedCase]:
     cases = (
         SharedCase(each.name, each.citations, each.year, each.court, each.url, each.source)
-        for path in list_files(workspace.root / "sources", "fabricated")
+        for path in list_files(workspace.sources, "fabricated")
         if not is_shared_list(path)
         for each in read_list(path)
     )

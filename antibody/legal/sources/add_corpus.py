@@ -39,7 +39,7 @@ def add_corpus(
     result = Added()
     places: dict[str, str] = {}
     with workspace.lock("corpus"):
-        corpus = CorpusStore(workspace.root / "sources")
+        corpus = CorpusStore(workspace.sources)
         for entry in _entries(workspace, paths):
             place = from_os(entry.file if entry.line is None else f"{entry.file}:{entry.line}")
             if isinstance(entry, Problem):

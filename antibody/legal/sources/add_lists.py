@@ -14,10 +14,17 @@ from antibody.core.limits import Limits
 from antibody.core.progress import Progress, no_progress
 from antibody.core.text import one_line, slug, well_formed
 from antibody.legal.citations.cites import cites_in_field, parse_cites
-from antibody.legal.citations.lists import Authority, Kind, list_files, read_list, write_list
+from antibody.legal.citations.lists import (
+    Authorities,
+    Authority,
+    Kind,
+    list_files,
+    read_list,
+    write_list,
+)
 from antibody.legal.citations.long_forms import cited_mentions
 from antibody.legal.citations.plain import Plain
-from antibody.legal.sources.documents import is_web_address
+from antibody.legal.sources.documents import checked_url
 from antibody.workspace.files import file_name
 from antibody.workspace.workspace import Workspace
 
@@ -65,9 +72,7 @@ def entry_from(row: object) -> Authority:
     if not name or not any(map(str.isalpha, name)):
         found = ", ".join(one_line(str(key), 30) for key in list(row)[:8])
         raise AntibodyError(f"this case has no `name`. Its fields are: {found}.")
-    url = _text(fields, "url")
-    if url and not is_web_address(url):
-        raise AntibodyError(f"the url {one_line(url, 80)!r} must begin with http:// or https://.")
+    url = checked_url(_text(fields, "url"))
     misstatements = [
         each for value in fields["misstatements"] for each in _texts(value, "misstatements", ";|\n")
     ]
@@ -159,11 +164,10 @@ def add_list(
     workspace: Workspace, path: Path, kind: Kind, progress: Progress = no_progress
 ) -> ListReport:
     """Keep the good rows, and name each bad one. Entries added earlier stay."""
-    from antibody.legal.citations.lists import open_authorities
     from antibody.legal.sources.bulk import is_bulk_file, write_bulk_list
 
-    authorities = open_authorities(workspace)
-    folder = workspace.root / "sources" / kind
+    authorities = Authorities(workspace)
+    folder = workspace.sources / kind
     report = ListReport(kind, folder / file_name(f"{_list_name(path)}.jsonl"))
     try:
         with workspace.lock("lists"):
@@ -201,10 +205,9 @@ def store_entries(report: ListReport, entries: Iterable[Authority]) -> None:
 
 def count_lists(workspace: Workspace) -> ListCounts:
     """A case on two lists of one kind counts once."""
-    sources = workspace.root / "sources"
 
     def count(kind: Kind) -> int:
-        entries = (each for path in list_files(sources, kind) for each in read_list(path))
+        entries = (each for path in list_files(workspace.sources, kind) for each in read_list(path))
         return len({hash((each.name, each.citations)) for each in entries})
 
     return ListCounts(count("trusted"), count("fabricated"))

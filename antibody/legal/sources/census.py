@@ -22,7 +22,7 @@ class Census(Struct, frozen=True, kw_only=True):
 
 
 def census(workspace: Workspace) -> Census:
-    records = CorpusStore(workspace.root / "sources").records()
+    records = CorpusStore(workspace.sources).records()
     courts = Counter(sorted(record.court for record in records if record.court))
     years = sorted(record.year for record in records if record.year)
     lists = count_lists(workspace)

@@ -35,9 +35,7 @@ def document_from(given: object, format: Literal["text", "markdown"] = "text") -
     text = fields.get("text")
     if not isinstance(text, str) or not any(map(str.isalnum, text)):
         raise AntibodyError(f"{one_line(identifier, 80)!r} has no text. Put it in `text`.")
-    url = _line(fields, "url")
-    if url and not is_web_address(url):
-        raise AntibodyError(f"the url {one_line(url, 80)!r} must begin with http:// or https://.")
+    url = checked_url(_line(fields, "url"))
     year, day = read_date(_line(fields, "date", "date_filed"))
     return Document(
         id=identifier,
@@ -52,8 +50,14 @@ def document_from(given: object, format: Literal["text", "markdown"] = "text") -
     )
 
 
-def is_web_address(url: str) -> bool:
+def _is_web_address(url: str) -> bool:
     return bool(_WEB_ADDRESS.fullmatch(url))
+
+
+def checked_url(url: str | None) -> str | None:
+    if url and not _is_web_address(url):
+        raise AntibodyError(f"the url {one_line(url, 80)!r} must begin with http:// or https://.")
+    return url
 
 
 def read_date(written: str | None) -> tuple[int | None, str | None]:
@@ -178,7 +182,7 @@ def _markdown(path: Path) -> Fields:
     scalars = {key: str(each) for key, each in front.items() if not isinstance(each, list | dict)}
     heading = _HEADING.search(body or fields["text"])
     fields["name"] = scalars.get("title") or (heading and heading[1].rstrip(" #"))
-    if is_web_address(scalars.get("url", "")):
+    if _is_web_address(scalars.get("url", "")):
         fields["url"] = scalars["url"]
     with suppress(AntibodyError):
         fields["year"], fields["date"] = read_date(scalars.get("date"))
@@ -187,7 +191,7 @@ def _markdown(path: Path) -> Fields:
 
 def _html(path: Path) -> Fields:
     page = read_html(_plain(path)["text"])
-    url = page.url if is_web_address(page.url or "") else None
+    url = page.url if _is_web_address(page.url or "") else None
     return {"text": page.text, "name": page.title, "url": url}
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from antibody.legal.citations.cases import find_cases
-from antibody.legal.citations.lists import open_authorities
+from antibody.legal.citations.lists import Authorities
 from antibody.legal.sources.add_lists import add_list
 from tests.support.legal import case as entry
 
@@ -276,7 +276,7 @@ def test_a_common_name_of_several_listed_cases_needs_its_cite(project, party, ac
     name = f"United States v. {party}"
     rows = [entry(name, "901 U.S. 1", 1990), entry(name, "905 U.S. 1", 1995)]
     add_list(project.workspace, project.write("real.jsonl", rows), "trusted")
-    with closing(open_authorities(project.workspace)) as listed:
+    with closing(Authorities(project.workspace)) as listed:
         assert [each.action for each in find_cases(f"See {name}.", listed)] == [action]
         assert [each.action for each in find_cases(f"See {name} (1995).", listed)] == [None]
 
