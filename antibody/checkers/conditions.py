@@ -12,7 +12,7 @@ from typing import Any
 from antibody.core.errors import AntibodyError, FieldError, not_one_of
 from antibody.core.text import one_line
 
-Path = tuple[str, ...]
+KeyPath = tuple[str, ...]
 # The keys that are read of a value, and of each of those in turn. Empty where all of it is read.
 Reads = dict[str, "Reads"]
 
@@ -145,7 +145,7 @@ def trimmed(value: object, reads: Reads) -> object:
     return {key: trimmed(value[key], inner) for key, inner in reads.items() if key in value}
 
 
-def paths_in(source: str) -> Iterator[Path]:
+def paths_in(source: str) -> Iterator[KeyPath]:
     """Each variable that is used, with the keys that follow it: `args.seat.row`."""
     for token in _TOKEN.finditer(source):
         if token["path"] and not token["member"]:

@@ -93,7 +93,7 @@ class Verifier:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._lock = threading.Lock()
-        self._shelf = Library(CorpusStore(workspace.sources))
+        self._library = Library(CorpusStore(workspace.sources))
         self._opened: Authorities | None = None
         self._lookups = Lookups(workspace) if is_switched_on() else None
 
@@ -108,8 +108,8 @@ class Verifier:
         text = well_formed(text).strip()
         if not text:
             raise AntibodyError("Give a case's name or citation.")
-        shelf = self._current_shelf()
-        titled = [each for each in shelf.named(text) if not each.is_case or each.id == text]
+        library = self._current_library()
+        titled = [each for each in library.named(text) if not each.is_case or each.id == text]
         if titled:
             message = f"{titled[0].label} is in this collection."
             receipt = msgspec.to_builtins(titled[0])
@@ -119,16 +119,16 @@ class Verifier:
 
     def quote(self, quote: str, source: str) -> QuoteResult:
         """`source` is a document's id, or else its name, file name or citation."""
-        return self._quote(self._current_shelf(), quote, source)
+        return self._quote(self._current_library(), quote, source)
 
     def quotes(self, stream: IO[bytes], file: str) -> Iterator[QuoteResult | str]:
         """A result for each record of `{quote, source}`, or else what is wrong with the record."""
         from antibody.logs.base import Problem
         from antibody.logs.files.records import read_records
 
-        shelf = self._current_shelf()
+        library = self._current_library()
         if not self._lookups:
-            require_documents(shelf.corpus)
+            require_documents(library.corpus)
         for row in read_records(stream, file, self._workspace.limits):
             if isinstance(row, Problem):
                 if row.line is not None or not row.warning:
@@ -136,18 +136,18 @@ class Verifier:
                 continue
             fields, place = row
             try:
-                yield self._quote(shelf, *_quote_and_source(fields))
+                yield self._quote(library, *_quote_and_source(fields))
             except AntibodyError as error:
                 yield f"{place}: {error}"
 
-    def _quote(self, shelf: Library, quote: str, source: str) -> QuoteResult:
+    def _quote(self, library: Library, quote: str, source: str) -> QuoteResult:
         quote, source = well_formed(quote), well_formed(source).strip()
         if not source:
             raise AntibodyError("Name the quote's source: a document's id, name or citation.")
         if len(quote) > MAX_QUOTE_CHARACTERS:
             raise AntibodyError(f"A quote may have {MAX_QUOTE_CHARACTERS:,} characters. Split it.")
-        if records := shelf.named(source):
-            return shelf.check(quote, [each.id for each in records])
+        if records := library.named(source):
+            return library.check(quote, [each.id for each in records])
         case = self._cited(source)
         if case and case.status in ("fabricated", "mismatch", "ambiguous"):
             message = f"{case.message} {case.fix or ''}".strip()
@@ -158,10 +158,10 @@ class Verifier:
                 message=message,
                 source_status=case.status,
             )
-        if case and case.receipt and (identifier := self._text_of(case.receipt, shelf)):
-            return shelf.check(quote, [identifier])
+        if case and case.receipt and (identifier := self._text_of(case.receipt, library)):
+            return library.check(quote, [identifier])
         if not self._lookups:
-            require_documents(shelf.corpus)
+            require_documents(library.corpus)
         return QuoteResult(
             quote=quote,
             source=source,
@@ -173,14 +173,14 @@ class Verifier:
     def _cited(self, source: str) -> CitationResult | None:
         """The case that a name or citation means, however it is abbreviated."""
         knows_cases = any(list_files(self._workspace.sources, kind) for kind in KINDS) or any(
-            each.is_case for each in self._shelf.corpus.records()
+            each.is_case for each in self._library.corpus.records()
         )
         if " " not in source or not (knows_cases or self._lookups):
             return None
         results = verify_citations(source, self._cases)
         return min(results, key=lambda each: WORST_FIRST.index(each.status))
 
-    def _text_of(self, receipt: dict[str, Any], shelf: Library) -> str | None:
+    def _text_of(self, receipt: dict[str, Any], library: Library) -> str | None:
         identifier: str | None = receipt["id"]
         if identifier or not self._lookups:
             return identifier
@@ -188,7 +188,7 @@ class Verifier:
         document = self._lookups.opinion(Authority(receipt["name"], receipt["citations"]), errand)
         if errand.failure:
             raise errand.failure
-        return shelf.lend(document) if document else None
+        return library.lend(document) if document else None
 
     def _cases(self, text: str) -> list[CitedCase]:
         with self._lock:
@@ -201,12 +201,12 @@ class Verifier:
             raise errand.failure
         return cases
 
-    def _current_shelf(self) -> Library:
+    def _current_library(self) -> Library:
         now = CorpusStore(self._workspace.sources)
         with self._lock:
-            if now.versions != self._shelf.corpus.versions:
-                self._shelf = Library(now)
-            return self._shelf
+            if now.versions != self._library.corpus.versions:
+                self._library = Library(now)
+            return self._library
 
 
 def _quote_and_source(record: object) -> tuple[str, str]:

@@ -23,10 +23,10 @@ _TIEBREAKS = 4
 
 
 class Questions:
-    def __init__(self, snapshot: Snapshot, shelf: Shelf, book: Indexer) -> None:
+    def __init__(self, snapshot: Snapshot, shelf: Shelf, indexer: Indexer) -> None:
         self.snapshot = snapshot
         self.shelf = shelf
-        self._book = book
+        self._indexer = indexer
         self._judgments = snapshot.judgments
         self._measured: dict[str, Measurement] = {}
 
@@ -35,17 +35,17 @@ class Questions:
         return [each for each in self.snapshot.patterns.active if not each.watching]
 
     def measured_in_full(self, pattern: Pattern) -> Measurement:
-        answers = self._book.answers(pattern, self.shelf)
+        answers = self._indexer.answers(pattern, self.shelf)
         return Measurement(pattern, answers, self._judgments, self.snapshot.labelled.values())
 
     def _measure(self, pattern: Pattern) -> Measurement:
         """Without the passes that have only an overall verdict: they are many, and ask nothing."""
         if pattern.ref not in self._measured:
-            labelled, hits = self.snapshot.labelled, self._book.of(pattern).hits
+            labelled, hits = self.snapshot.labelled, self._indexer.of(pattern).hits
             names = {*self.snapshot.tied_to(pattern), *(self._labelled & hits)}
             self._measured[pattern.ref] = Measurement(
                 pattern,
-                self._book.answers(pattern, self.shelf),
+                self._indexer.answers(pattern, self.shelf),
                 self._judgments,
                 (labelled[name] for name in sorted(names)),
             )
@@ -73,7 +73,7 @@ class Questions:
 
     def drawn(self, pattern: Pattern, skipped: Container[str]) -> Iterator[tuple[Item, bool]]:
         """Hits in random order with spot checks mixed in, and whether each is still `wanted`."""
-        found, measured = self._book.of(pattern), self._measure(pattern)
+        found, measured = self._indexer.of(pattern), self._measure(pattern)
         answered = self._answered(pattern)
         taken = {item.key for item in self.urgent}
 
@@ -82,7 +82,9 @@ class Questions:
                 key = f"{identifier} {pattern.ref}"
                 gone = identifier in answered or key in taken or identifier not in self.shelf.sent
                 if not (gone or identifier in skipped or key in skipped):
-                    yield _item(identifier, pattern, why, self._book.finding(pattern, identifier))
+                    yield _item(
+                        identifier, pattern, why, self._indexer.finding(pattern, identifier)
+                    )
 
         hits = draw(found.hits.shuffled(pattern.ref), "question")
         passes = draw(found.passes.shuffled(pattern.ref), "spot-check")
@@ -114,7 +116,7 @@ class Questions:
         asked = [item.question for item in self.urgent if item.trace == trace.id and item.question]
         ref = trace.ref
         for pattern in self.snapshot.patterns.active:
-            finding = self._book.finding(pattern, trace.id)
+            finding = self._indexer.finding(pattern, trace.id)
             listed = any(each.pattern.ref == pattern.ref for each in asked)
             if listed or not self._is_open(ref, pattern, finding):
                 continue
@@ -129,7 +131,7 @@ class Questions:
         picked = [item for item in self.urgent if item.question]
         total = len(picked)
         for pattern in self.calibrating:
-            hits = self._book.of(pattern).hits & self.shelf.sent
+            hits = self._indexer.of(pattern).hits & self.shelf.sent
             twice = sum(i.trace in hits and i.key == f"{i.trace} {pattern.ref}" for i in picked)
             total += self._measure(pattern).open_hits - twice
         return total
@@ -139,16 +141,16 @@ class Questions:
         items = {item.key: item for item in self.urgent if item.question}
         for pattern in self.calibrating:
             answered = self._answered(pattern)
-            for name in self._book.of(pattern).hits & self.shelf.sent:
+            for name in self._indexer.of(pattern).hits & self.shelf.sent:
                 if name not in answered:
-                    item = _item(name, pattern, "search", self._book.finding(pattern, name))
+                    item = _item(name, pattern, "search", self._indexer.finding(pattern, name))
                     items.setdefault(item.key, item)
         return list(items.values())
 
     def has_seen_all(self, pattern: Pattern) -> bool:
         if self.shelf.stamp != self.snapshot.workspace.traces.stamp():
             return False
-        return not pattern.active or not len(self._book.of(pattern).unseen(self.shelf.sent))
+        return not pattern.active or not len(self._indexer.of(pattern).unseen(self.shelf.sent))
 
     def _answered(self, pattern: Pattern) -> set[str]:
         return {each.trace.id for each in self._measure(pattern).labelled if each.use != "overall"}
@@ -182,13 +184,15 @@ class Questions:
         """A few answers on these tell `distill --refine` which of the two checkers is right."""
         for pattern in self.calibrating:
             if rival := pattern.rival:
-                ours, theirs = self._book.of(pattern), self._book.of(rival)
+                ours, theirs = self._indexer.of(pattern), self._indexer.of(rival)
                 differing = (ours.hits & theirs.passes) | (ours.passes & theirs.hits)
                 answered = self._answered(pattern)
                 order = (differing & self.shelf.sent).shuffled(pattern.ref)
                 for name in islice(order, _TIEBREAKS):
                     if name not in answered:
-                        found = self._book.finding(pattern, name) or self._book.finding(rival, name)
+                        found = self._indexer.finding(pattern, name) or self._indexer.finding(
+                            rival, name
+                        )
                         yield _item(name, pattern, "tiebreak", found)
 
     def _suggestions(self) -> Iterator[Item]:
@@ -196,7 +200,7 @@ class Questions:
             pattern = self.snapshot.pattern_named(each.fm, each.fm_uid)
             if not pattern or pattern.status == "retired":
                 continue
-            finding = self._book.finding(pattern, trace.id)
+            finding = self._indexer.finding(pattern, trace.id)
             in_the_draw = each.from_scan and finding and not pattern.watching
             if not in_the_draw and not self._judgments.ruling(trace, pattern):
                 reason = f"{each.by}: {each.reason}" if each.by and each.reason else each.reason

@@ -12,7 +12,7 @@ from operator import attrgetter
 import msgspec
 
 from antibody.checkers.base import seconds_left
-from antibody.checkers.conditions import PATH, ConditionError, Path, operands, paths_in, trimmed
+from antibody.checkers.conditions import PATH, ConditionError, KeyPath, operands, paths_in, trimmed
 from antibody.checkers.folding import every_fold, fold
 from antibody.checkers.literals import meets, required_strings
 from antibody.checkers.near_misses import near_miss_in
@@ -315,7 +315,7 @@ def _fold_of(step: Step, steps: Steps) -> bytes:
     return folded
 
 
-def _join_in(source: str) -> tuple[Path, Path] | None:
+def _join_in(source: str) -> tuple[KeyPath, KeyPath] | None:
     """The two sides of `result.id == step.args.id`, if a condition reads `step` in no other way."""
     clauses = [c for c in operands(source, "&&") if any(p[0] == "step" for p in paths_in(c))]
     if len(clauses) != 1 or not (sides := _EQUALITY.fullmatch(clauses[0])):
@@ -324,7 +324,7 @@ def _join_in(source: str) -> tuple[Path, Path] | None:
     return (own, other[1:]) if own[0] in VARIABLES[:-1] and other[1:] else None
 
 
-def _value_of(step: Step, path: Path) -> Hashable:
+def _value_of(step: Step, path: KeyPath) -> Hashable:
     return _hashable(_at(getattr(step, path[0]), path[1:]))
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from antibody.core.errors import AntibodyError
 from antibody.core.text import one_line
-from antibody.legal.corpus.search import Found
+from antibody.legal.corpus.search import FoundPassage
 from antibody.legal.quotes.receipts import Receipt
 from antibody.llm.request import Request, fenced, schema_of
 from antibody.llm.settings import OPENAI_PREFIX, ModelSettings
@@ -42,7 +42,7 @@ class ResearchAnswer(Struct, frozen=True, kw_only=True):
     retried: bool = False
     cannot_answer: str | None = None
     notices: tuple[str, ...] = ()
-    passages: tuple[Found, ...] = ()
+    passages: tuple[FoundPassage, ...] = ()
     passages_cut: int = 0  # So many of the last passages did not fit in the model's context.
     model: str | None = None
     cached: bool = False
@@ -90,8 +90,12 @@ def read_draft(reply: dict[str, Any]) -> DraftAnswer:
 
 
 def first_request(
-    model: str, settings: ModelSettings, question: str, passages: Sequence[Found], claims: int
-) -> tuple[Request, Sequence[Found]]:
+    model: str,
+    settings: ModelSettings,
+    question: str,
+    passages: Sequence[FoundPassage],
+    claims: int,
+) -> tuple[Request, Sequence[FoundPassage]]:
     """The request, and as many of the passages as fit in it."""
     max_tokens = settings.reply_limit(model, _REPLY_TOKENS, 0.25)
     room = settings.context_of(model) - max_tokens - _CORRECTION_TOKENS
@@ -123,7 +127,7 @@ def second_request(first: Request, violations: Sequence[str]) -> Request:
     return replace(first, user=first.user + opening + listed + closing)
 
 
-def _schema(model: str, shown: Sequence[Found], claims: int) -> dict[str, Any]:
+def _schema(model: str, shown: Sequence[FoundPassage], claims: int) -> dict[str, Any]:
     schema = schema_of(DraftAnswer)
     # Claude takes no bounds, and compiles each new schema. A small model needs holding to both.
     if model.startswith(OPENAI_PREFIX):

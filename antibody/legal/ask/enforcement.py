@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from antibody.core.text import one_line
 from antibody.legal.ask.drafting import MIN_QUOTE_WORDS, DraftAnswer, DraftClaim, QuotedClaim
-from antibody.legal.corpus.search import Found
+from antibody.legal.corpus.search import FoundPassage
 from antibody.legal.corpus.store import Document
 from antibody.legal.quotes.library import Library
 from antibody.legal.quotes.match import find_quote, parts_of, read_quote, word_count
@@ -150,8 +150,8 @@ class CheckedDraft:
 
 @dataclass(frozen=True)
 class Inspector:
-    shelf: Library
-    shown: Sequence[Found]
+    library: Library
+    shown: Sequence[FoundPassage]
     find_cases: CaseFinder | None = None
 
     def check(self, draft: DraftAnswer) -> CheckedDraft:
@@ -186,7 +186,7 @@ class Inspector:
             return None, f"No passage has the id {one_line(identifier, 60)!r}."
         if max(map(word_count, parts_of(quote)), default=0) < MIN_QUOTE_WORDS:
             return None, f"A quote needs {MIN_QUOTE_WORDS} words in a row to prove anything."
-        result = self.shelf.check(quote, [passages[0].id])
+        result = self.library.check(quote, [passages[0].id])
         if not result.receipt:
             return None, result.message
         if not any(
@@ -199,7 +199,7 @@ class Inspector:
 
     def _support(self, quote: str, receipt: Receipt | None) -> Support:
         assert receipt is not None  # A verified claim has one.
-        return Support(quote, self.shelf.open(receipt.id)[0])
+        return Support(quote, self.library.open(receipt.id)[0])
 
     def _intrusion(self, what: str, prose: str, supports: Sequence[Support]) -> str | None:
         found = intrusions(prose, supports, self.find_cases)

@@ -79,7 +79,7 @@ def _consult(
     answer: ResearchAnswer,
     models: ModelSession,
     settings: AskSettings,
-    shelf: Library,
+    library: Library,
     finder: CaseFinder | None,
 ) -> ResearchAnswer:
     choices = (
@@ -89,7 +89,7 @@ def _consult(
     request, shown = first_request(
         model, models.settings, answer.question, answer.passages, settings.claims
     )
-    inspector = Inspector(shelf, shown, finder)
+    inspector = Inspector(library, shown, finder)
     try:
         first = inspector.check(models.ask(request, read_draft))
         second = None

@@ -9,7 +9,7 @@ from antibody.legal.citations.lists import Authority
 from antibody.legal.citations.names import parties
 from antibody.legal.citations.vocabulary import is_abbreviation
 
-Span = tuple[int, int]
+Offsets = tuple[int, int]
 
 _SENTENCE_END = re.compile(r"(?<!\S)[(\[\"]?(\S*[.?!])[\"')\]]* (?=[\"(\[]?[A-Z0-9])|\n")
 _ONLY_SIGNALS = re.compile(
@@ -29,7 +29,7 @@ _MOST_SENTENCES = 3  # That may go on about a case after the one that names it.
 class Claims:
     """`spans` are the mentions in `text`, in order, and are named here by their index."""
 
-    def __init__(self, text: str, spans: list[Span]) -> None:
+    def __init__(self, text: str, spans: list[Offsets]) -> None:
         self._text, self._spans = text, spans
         self._starts = [start for start, _ in spans]
 

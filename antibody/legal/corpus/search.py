@@ -21,7 +21,7 @@ DEPTH = 100  # How many passages each search puts forward.
 _FUSION_OFFSET = 5
 
 
-class Found(DocumentRecord, frozen=True, kw_only=True):
+class FoundPassage(DocumentRecord, frozen=True, kw_only=True):
     """`text` is the stretch from `start` to `end`, without running heads or line-end hyphens."""
 
     start: int
@@ -32,7 +32,7 @@ class Found(DocumentRecord, frozen=True, kw_only=True):
 
 def fuse(
     rankings: Mapping[Search, Sequence[int]], index: PassageIndex, corpus: CorpusStore, limit: int
-) -> list[Found]:
+) -> list[FoundPassage]:
     """Documents are ranked first, because two searches often like different parts of one."""
     passages: dict[int, IndexedPassage] = {}
     document_scores: dict[str, float] = defaultdict(float)
@@ -54,7 +54,7 @@ def fuse(
         taken[document] += 1  # Each further passage of a document is worth less.
         worth[number] = document_scores[document] / taken[document]
     return [
-        Found(
+        FoundPassage(
             **structs.asdict(record),
             **passages[number].passage._asdict(),
             found_by=tuple(search for search, numbers in rankings.items() if number in numbers),
@@ -65,7 +65,7 @@ def fuse(
 
 
 class Retrieved(NamedTuple):
-    passages: list[Found]
+    passages: list[FoundPassage]
     notices: list[str]
 
 

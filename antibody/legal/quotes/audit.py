@@ -65,12 +65,12 @@ class Auditor:
         authorities: Authorities | None,
         lookups: "Lookups | None" = None,
     ) -> None:
-        self._shelf = Library(corpus)
+        self._library = Library(corpus)
         self._names = Names(corpus.records())
         self._index = PassageIndex(folders)
         self._authorities, self._lookups = authorities, lookups
-        self._quoting = authorities and QuotingDecisions(self._shelf, folders, authorities)
-        self._decided = lru_cache(64)(lambda identifier: Decided(self._shelf.open(identifier)[0]))
+        self._quoting = authorities and QuotingDecisions(self._library, folders, authorities)
+        self._decided = lru_cache(64)(lambda identifier: Decided(self._library.open(identifier)[0]))
 
     def close(self) -> None:
         self._index.close()
@@ -120,7 +120,7 @@ class Auditor:
 
     def _is_term(self, words: str) -> bool:
         """Or a document's title."""
-        return word_count(TokenRow(words)) < FEWEST_WORDS or bool(self._shelf.named(words))
+        return word_count(TokenRow(words)) < FEWEST_WORDS or bool(self._library.named(words))
 
     def _judge(
         self,
@@ -147,7 +147,7 @@ class Auditor:
                 audit = _verified(prose, start, end, found[0].result)
                 return _placed(audit, placing)._replace(second_hand=True)
             if document := self._lookups and errand and self._lookups.opinion(entry, errand):
-                lent = source.mention._replace(documents=(self._shelf.lend(document),))
+                lent = source.mention._replace(documents=(self._library.lend(document),))
                 source = source._replace(mention=lent)
         audit = self._audit(prose, start, end, quote, source)
         if case and audit.status == "verified" and audit.result:
@@ -164,7 +164,7 @@ class Auditor:
         credit: Credit,
         source: Attribution,
     ) -> QuoteAudit:
-        everywhere = self._shelf.occurrences(result.quote, result.source) or [result]
+        everywhere = self._library.occurrences(result.quote, result.source) or [result]
         found = [each.receipt for each in everywhere if each.receipt]
         pins = pins if result.source in source.mention.documents else ()
         return _placed(audit, place(found, self._decided(result.source), pins, credit))
@@ -216,25 +216,25 @@ class Auditor:
         return QuoteAudit(start, end, "unattributed")
 
     def _check(self, quote: str, identifiers: Sequence[str]) -> QuoteResult | None:
-        return self._shelf.check(quote, identifiers) if identifiers else None
+        return self._library.check(quote, identifiers) if identifiers else None
 
     def _with_inner_marks(self, quote: str, result: QuoteResult) -> QuoteResult:
         """The result for the document's own words, if only its quotation marks were left out."""
         written = _written(result)
         same = _INNER_MARK.sub("", written).split() == _INNER_MARK.sub("", quote).split()
-        return self._shelf.check(written, [result.source]) if same else result
+        return self._library.check(written, [result.source]) if same else result
 
     def _is_bracketed(self, quote: str, identifier: str) -> bool:
         """Whether all is right but for changes that brackets own up to, and none negates."""
         edited = " ".join(_BRACKETED.findall(quote))
         if not edited or any(map(is_negation, re.findall(r"[\w']+", edited))):
             return False
-        rest = self._shelf.check(_BRACKETED.sub(" … ", quote), [identifier])
+        rest = self._library.check(_BRACKETED.sub(" … ", quote), [identifier])
         return bool(rest.receipt) and not rest.warnings
 
     def _likeliest(self, quote: str, mention: SourceMention) -> Sequence[str]:
         """Where a name fits many documents, as "the handbook" does, those that share most words."""
-        corpus = self._shelf.corpus
+        corpus = self._library.corpus
         vague = [each.id for each in corpus.records() if not each.is_case] if mention.vague else []
         possible = vague or mention.documents
         if len(possible) <= _MOST_DOCUMENTS:

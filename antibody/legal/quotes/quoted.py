@@ -8,7 +8,7 @@ from antibody.legal.quotes.attribution import MARK, REACH, Attribution, SourceMe
 from antibody.legal.quotes.placing import Credit
 from antibody.legal.quotes.speakers import announces_a_court, is_someone_elses
 
-Span = tuple[int, int]
+Offsets = tuple[int, int]
 _MARKDOWN = re.compile(
     r"^ {0,3}> ?|(?<![\w*])([*_]{1,3})(?=[^\s*\d])([^*_\n]+)\1(?!\w)", re.MULTILINE
 )
@@ -31,16 +31,16 @@ class QuotedPassage(NamedTuple):
     is_indented: bool
 
 
-def is_cited_next(prose: str, block: Span, mentions: list[SourceMention]) -> bool:
+def is_cited_next(prose: str, block: Offsets, mentions: list[SourceMention]) -> bool:
     return any(each.is_citation and each.start == block[1] + len("\n\n") for each in mentions)
 
 
 def attributed(
-    prose: str, marked: list[Span], indented: list[Span], mentions: list[SourceMention]
+    prose: str, marked: list[Offsets], indented: list[Offsets], mentions: list[SourceMention]
 ) -> list[QuotedPassage]:
     """An indented passage is a quotation if it has a source. If not, those inside it still are."""
 
-    def read(blocks: list[Span]) -> list[QuotedPassage]:
+    def read(blocks: list[Offsets]) -> list[QuotedPassage]:
         outside = [
             each for each in marked if not any(a < each[1] and each[0] < b for a, b in blocks)
         ]
@@ -57,7 +57,7 @@ def attributed(
     return quoted if len(sourced) == len(indented) else read(sourced)
 
 
-def _before_its_citation(prose: str, block: Span, mentions: list[SourceMention]) -> Span:
+def _before_its_citation(prose: str, block: Offsets, mentions: list[SourceMention]) -> Offsets:
     """A writer may set the citation in with the passage, or call a footnote that has it."""
     start, end = block
     if call := _CALLS_NOTE.search(prose, start, end):
