@@ -14,6 +14,7 @@ from antibody.legal.citations.lists import Authorities, cites_of
 from antibody.legal.corpus.passages import PassageIndex
 from antibody.legal.corpus.store import CorpusStore
 from antibody.legal.filings.furniture import Prose, unwrapped
+from antibody.legal.quotes.alignment import Difference
 from antibody.legal.quotes.attribution import Attribution, SourceMention
 from antibody.legal.quotes.library import Library
 from antibody.legal.quotes.match import is_negation, word_count
@@ -22,7 +23,7 @@ from antibody.legal.quotes.opinions import Decided
 from antibody.legal.quotes.placing import Credit, Placing, pins_in, place, place_second_hand
 from antibody.legal.quotes.quotations import find_announced, find_indented, find_quotations
 from antibody.legal.quotes.quoted import QuotedPassage, attributed, credit_for, is_cited_next
-from antibody.legal.quotes.receipts import CLOSE, Difference, Nearest, QuoteResult
+from antibody.legal.quotes.receipts import CLOSE, Nearest, QuoteResult
 from antibody.legal.quotes.second_hand import QuotingDecisions
 from antibody.workspace.folders import Folders
 
