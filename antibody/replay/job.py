@@ -1,5 +1,7 @@
 """Running the agent on every case, and the patterns on what it newly says."""
 
+import json
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -10,20 +12,22 @@ from msgspec.structs import replace
 
 from antibody.checkers.table import checker_type
 from antibody.core.errors import AntibodyError
+from antibody.core.limits import MEGABYTE, Limits, over_limit
 from antibody.core.outcome import Origin, Subject, Unchecked
 from antibody.core.pattern import Pattern
 from antibody.core.progress import Progress, no_progress
 from antibody.core.spending import Spending
 from antibody.core.text import counted, from_os
-from antibody.core.trace import new_trace
+from antibody.core.trace import Message, new_trace
 from antibody.engine.patterns import load_patterns
 from antibody.engine.results import Sweep
 from antibody.engine.sweep import sweep_fresh
-from antibody.replay.agent import Agent
+from antibody.programs import OutputLimitError, Runner
 from antibody.replay.cases import Case, load_cases
 from antibody.replay.replies import new_messages
 from antibody.scan.report import NO_ACTIVE_PATTERN, CaseReport, ScanReport
 from antibody.scan.reporting import build_report
+from antibody.workspace.decoding import decode_text, is_text
 from antibody.workspace.workspace import Workspace
 
 _ONLY_TEXT = Unchecked(
@@ -123,10 +127,48 @@ def _chosen(cases: dict[Path, Case], names: Sequence[str]) -> dict[Path, Case]:
     return {path: case for path, case in cases.items() if not names or path.stem in wanted}
 
 
+class _Agent:
+    """`command` is run by the shell. It comes from the command line, and never from a file."""
+
+    def __init__(self, command: str, timeout: float, limits: Limits) -> None:
+        self._command = command
+        self._timeout = timeout
+        self._limit_mb = limits.conversation_mb
+        self._runner = Runner()
+
+    def stop(self) -> None:
+        self._runner.stop()
+
+    def run(self, case: str, messages: list[Message]) -> str:
+        """What the agent printed. Raises AntibodyError if it failed."""
+        request = [{"role": each.role, "content": each.content} for each in messages]
+        try:
+            exited = self._runner.run(
+                self._command,
+                json.dumps(request).encode() + b"\n",
+                env={"PYTHONIOENCODING": "utf-8", **os.environ, "ANTIBODY_CASE": case},
+                seconds=self._timeout,
+                max_bytes=self._limit_mb * MEGABYTE,
+            )
+        except OutputLimitError:
+            raise over_limit("The agent's output", "conversation_mb", self._limit_mb) from None
+        except TimeoutError:
+            raise AntibodyError(
+                f"The agent timed out after {self._timeout:g} s. Raise --timeout."
+            ) from None
+        if exited.code:
+            raise AntibodyError(
+                f"The agent exited with {exited.code}. {exited.last_complaint}".strip()
+            )
+        if not is_text(printed := decode_text(exited.stdout)):
+            raise AntibodyError("The agent printed something that is not text. Print it as UTF-8.")
+        return printed
+
+
 def _run_all(
     workspace: Workspace, request: ReplayRequest, cases: dict[Path, Case], progress: Progress
 ) -> list[_Run]:
-    agent = Agent(request.command, request.timeout, workspace.limits)
+    agent = _Agent(request.command, request.timeout, workspace.limits)
 
     def run(path: Path, attempt: int) -> _Run:
         opening = cases[path].messages
