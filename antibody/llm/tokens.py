@@ -3,6 +3,7 @@
 import json
 import math
 import string
+from bisect import bisect_right
 
 from antibody.llm.request import Request
 
@@ -34,11 +35,5 @@ def most_prompt_tokens(request: Request) -> int:
 
 def fitting_length(text: str, tokens: int) -> int:
     """How many characters from the start of `text` fit in `tokens`."""
-    low, high = 0, min(len(text), max(tokens, 0) * 4)
-    while low < high:
-        middle = (low + high + 1) // 2
-        if estimate_tokens(text[:middle]) <= tokens:
-            low = middle
-        else:
-            high = middle - 1
-    return low
+    lengths = range(1, min(len(text), tokens * 4) + 1)
+    return bisect_right(lengths, tokens, key=lambda length: estimate_tokens(text[:length]))
