@@ -11,7 +11,6 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct, structs
 
-from antibody.analysis.report import registry_remarks
 from antibody.analysis.runs import (
     CheckedRuns,
     Count,
@@ -22,6 +21,7 @@ from antibody.analysis.runs import (
     Mask,
     RunGroups,
     how_many,
+    registry_remarks,
 )
 from antibody.analysis.segments import in_order
 from antibody.core.clock import unique_timestamp
@@ -342,7 +342,7 @@ def _row(before: Marks, after: Marks) -> PatternChange:
         return SideCount(
             **structs.asdict(marks.count()),
             unchecked=how_many(marks.unchecked),
-            outside=how_many(~(marks.checked | marks.unchecked)),
+            outside=how_many(marks.outside),
             gaps=marks.gaps,
         )
 

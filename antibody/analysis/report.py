@@ -18,6 +18,7 @@ from antibody.analysis.runs import (
     Mask,
     RunGroups,
     how_many,
+    registry_remarks,
 )
 from antibody.analysis.segments import (
     Beside,
@@ -191,13 +192,6 @@ def counted_traces(
     return [runs.ids[at] for at in np.flatnonzero(kept).tolist()]
 
 
-def registry_remarks(snapshot: Snapshot) -> tuple[list[str], list[str]]:
-    """Its problems, and its warnings."""
-    registry = snapshot.patterns
-    hidden = [] if registry.active else snapshot.workspace.hidden_patterns()
-    return [*registry.problems, *hidden], [*registry.warnings, *map(str, snapshot.bad_lines)]
-
-
 def _gather(
     snapshot: Snapshot,
     request: ReportRequest,
@@ -238,7 +232,7 @@ def _row(marks: Marks) -> PatternRate:
         raw_rate=count.rate,
         unchecked=how_many(marks.unchecked),
         gaps=marks.gaps,
-        outside=how_many(~(marks.checked | marks.unchecked)),
+        outside=how_many(marks.outside),
         examples=marks.examples,
         segments=[],
     )

@@ -81,6 +81,11 @@ class Marks:
     corrected: Interval | None = None  # Only labels drawn from the whole store give one.
     examples: list[Excerpt] = field(default_factory=list)
 
+    @property
+    def outside(self) -> Mask:
+        """Of the pattern's `applies_to`."""
+        return ~(self.checked | self.unchecked)
+
     def count(self) -> Count:
         hits, dismissed, checked = map(how_many, (self.hit, self.dismissed, self.checked))
         rate = rate_of(hits, checked)
@@ -316,3 +321,10 @@ def _items(key: str, value: list[Any] | dict[str, Any]) -> Collection[Any]:
         raise AntibodyError(f"{key} holds an object. Name one of the keys inside it{inner}.")
     plain = (compact_json(each) if isinstance(each, list | dict) else each for each in value)
     return dict.fromkeys(plain) or [None]
+
+
+def registry_remarks(snapshot: Snapshot) -> tuple[list[str], list[str]]:
+    """Its problems, and its warnings."""
+    registry = snapshot.patterns
+    hidden = [] if registry.active else snapshot.workspace.hidden_patterns()
+    return [*registry.problems, *hidden], [*registry.warnings, *map(str, snapshot.bad_lines)]
