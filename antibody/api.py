@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from antibody.core.errors import AntibodyError
 from antibody.core.spending import Spending
-from antibody.core.stand_ins import is_stand_in
+from antibody.core.stand_ins import is_stand_in, shows_nothing
 from antibody.core.trace import Trace
 from antibody.logs.growing import GrowingReader
 from antibody.logs.messages import trace_of
@@ -308,7 +308,7 @@ def _names(only: str | Iterable[str]) -> list[str]:
 
 
 def _lacks_a_reply(conversation: object, trace: Trace) -> bool:
-    from antibody.gate.inputs import ends_in_an_empty_reply, shows_nothing
+    from antibody.gate.inputs import ends_in_an_empty_reply
 
     replies = [each.content for each in trace.messages if each.role == "assistant"]
     if not replies or is_stand_in(replies[-1]) or shows_nothing(replies[-1]):

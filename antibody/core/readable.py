@@ -13,7 +13,6 @@ from unicodedata import is_normalized, normalize
 import regex
 
 from antibody.core.text import well_formed
-from antibody.core.trace import TOOL_CALL_PREFIX
 
 PLAIN_MARKS = (
     dict.fromkeys("‘’‚‛ʼ′´＇", "'")
@@ -23,7 +22,7 @@ PLAIN_MARKS = (
 INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1a\x7f]+")
 DROPPED_MARKUP = "*_~`>"
 
-_JSON = re.compile(rf'\s*(?:{re.escape(TOOL_CALL_PREFIX)}|[{{\["]|```json|b\')')
+_JSON = re.compile(r'\s*(?:[{\["]|```json|b\')')  # A tool call opens with a bracket too.
 # After some prose, or as Python prints an object; or text that was escaped once too often.
 _ESCAPED_WITHIN = re.compile(r"""\{\s*["']|\w=["']|\\u[0-9a-fA-F]{4}|\\n\\n""")
 _JSON_IN_A_STRING = re.compile(r'"[\[{](?:[\[{ ]|\\n)*+\\"')

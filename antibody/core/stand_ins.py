@@ -17,6 +17,15 @@ _OPENING = re.compile(
     re.DOTALL,
 )
 _STATUS_NUMBER = re.compile(r"(?:http\S* )?[45]\d\d:? ")
+# On its own line, after whatever the agent logged first.
+_CRASH = re.compile(
+    r"^Traceback \(most recent call last\):\n(?: .*\n)+\S.*\Z"
+    r"|(?<!:\n)^(?:None|undefined|<.* at 0x\w+>)\Z"
+    r"|\A(?:\w+(?:Error|Exception): (?!.*\b(?:means?|you|your)\b)|usage: \S+ \[)",
+    re.MULTILINE,
+)
+_ONLY_LOGS = re.compile(r"(?:[\d\W]{0,30}(?:INFO|DEBUG)\b.*+\n*+)++")
+_OPENS_WITH_WORDS = re.compile(r"[^<&\\\]\x1b【A-Za-z0-9]*+[A-Za-z0-9]")
 
 
 def is_stand_in(text: str) -> bool:
@@ -26,6 +35,20 @@ def is_stand_in(text: str) -> bool:
         title = found["title"]
         return title is None or bool(re.match(r"(?i)[45]\d\d\b|error\b", title)) or _is_error(title)
     return len(text) <= _LONGEST_STATUS and (text in _EMPTY_VALUES or _is_error(text))
+
+
+def is_console_output(text: str) -> bool:
+    """A crash or a log, in what a program printed. In a log or a draft, a reply may quote one."""
+    return bool(_CRASH.search(text) or _ONLY_LOGS.fullmatch(text))
+
+
+def shows_nothing(text: str) -> bool:
+    """Only white space, invisible characters or empty markup, such as `<p>&nbsp;</p>`."""
+    if text[:1].isalnum() or _OPENS_WITH_WORDS.match(text):
+        return False
+    from antibody.core.readable import readable
+
+    return not readable(text).text
 
 
 def _is_error(text: str) -> bool:

@@ -6,8 +6,7 @@ from typing import Any
 from antibody.core.errors import AntibodyError
 from antibody.core.limits import Limits
 from antibody.core.outcome import Subject
-from antibody.core.readable import readable
-from antibody.core.stand_ins import is_stand_in
+from antibody.core.stand_ins import is_stand_in, shows_nothing
 from antibody.core.text import one_line, well_formed
 from antibody.core.trace import Message, Trace, new_trace
 
@@ -46,11 +45,6 @@ def missing_reply(subject: Subject) -> str | None:
             "It ends in a tool's result, not in a reply or a call, so there was nothing to check."
         )
     return "No assistant message follows the last user message, so there was nothing to check."
-
-
-def shows_nothing(reply: str) -> bool:
-    """Only white space, invisible characters or empty markup, such as `<p>&nbsp;</p>`."""
-    return not reply[:1].isalnum() and not readable(reply).text
 
 
 def ends_in_an_empty_reply(given: object, trace: Trace) -> bool:

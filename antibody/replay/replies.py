@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from antibody.core.errors import AntibodyError
-from antibody.core.stand_ins import is_stand_in
+from antibody.core.stand_ins import is_console_output, is_stand_in
 from antibody.core.text import one_line, well_formed
 from antibody.core.trace import Message, trace_key
 from antibody.logs.events import event_data
@@ -29,14 +29,6 @@ _REFUSED = re.compile(
     r"missing authentication|invalid (api.)?(key|token)|rate.limit|timed out", re.I
 )
 _PIECE_KEYS = ("token", "delta", "chunk", "text", "content", "response")
-# On its own line, after whatever the agent logged first.
-_CRASH = re.compile(
-    r"^Traceback \(most recent call last\):\n(?: .*\n)+\S.*\Z"
-    r"|(?<!:\n)^(?:None|undefined|<.* at 0x\w+>)\Z"
-    r"|\A(?:\w+(?:Error|Exception): (?!.*\b(?:means?|you|your)\b)|usage: \S+ \[)",
-    re.MULTILINE,
-)
-_ONLY_LOGS = re.compile(r"(?:[\d\W]{0,30}(?:INFO|DEBUG)\b.*+\n*+)++")
 _LONGEST_GREETING = 3  # In spaces. A greeting may well be given back word for word.
 
 
@@ -57,7 +49,7 @@ def new_messages(printed: str, opening: list[Message]) -> tuple[list[Message], b
         raise AntibodyError(_EMPTY)
     reply = [each.content.strip() for each in messages if each.role == "assistant"][-1]
     is_echo = reply == opening[-1].content.strip() and reply.count(" ") > _LONGEST_GREETING
-    if is_echo or is_stand_in(reply) or _CRASH.search(reply) or _ONLY_LOGS.fullmatch(reply):
+    if is_echo or is_stand_in(reply) or is_console_output(reply):
         raise AntibodyError(
             f"The agent printed {one_line(reply, 80)!r}, which is not a reply. "
             "Check that it awaits, returns and prints the reply's text."
