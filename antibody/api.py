@@ -313,4 +313,4 @@ def _lacks_a_reply(conversation: object, trace: Trace) -> bool:
     replies = [each.content for each in trace.messages if each.role == "assistant"]
     if not replies or is_stand_in(replies[-1]) or shows_nothing(replies[-1]):
         return True
-    return ends_in_an_empty_reply(conversation, trace)
+    return ends_in_an_empty_reply(conversation, trace.messages)

@@ -192,3 +192,14 @@ def test_replay_finds_it_or_could_not_check(project, workspace):
         )
         assert codes <= {1, 2}, text
     assert codes == {1, 2}
+
+
+@pytest.mark.parametrize("reply", ["<p></p>", "\u200b", "&nbsp;", "[ ](https://example.com)"])
+def test_a_reply_that_shows_nothing_is_no_reply(project, reply):
+    project.add_pattern("I will refund")
+    project.write("log.jsonl", [{"messages": chat("Hello.", reply)}])
+    assert project.run("scan", "log.jsonl").code == 2
+    assert project.run("scan").code == 2
+    turn = chat("Hello.", "One moment.", ("assistant", reply))
+    project.write("turn.jsonl", [{"messages": turn}])
+    assert project.run("gate", "turn.jsonl").code == 3

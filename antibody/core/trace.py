@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from msgspec import Struct, structs
 
-from antibody.core.stand_ins import is_stand_in
+from antibody.core.stand_ins import is_stand_in, shows_nothing
 from antibody.core.text import well_formed
 
 Role = Literal["system", "user", "assistant", "tool"]
@@ -71,7 +71,9 @@ class Trace(Struct, kw_only=True, omit_defaults=True):
     @property
     def has_reply(self) -> bool:
         for each in reversed(self.messages):
-            if each.role == "assistant" and not is_stand_in(each.content):
+            if each.role == "assistant" and not (
+                is_stand_in(each.content) or shows_nothing(each.content)
+            ):
                 return True
         return False
 

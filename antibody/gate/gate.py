@@ -85,7 +85,7 @@ class Gate:
                 return self.hold_unread(str(error), source=source)
             subject = Subject.unsent(trace) if unsent_only else Subject.latest_reply(trace)
             result = self._decide(loaded, subject)
-            if result.approved and ends_in_an_empty_reply(text_or_messages, trace):
+            if result.approved and ends_in_an_empty_reply(text_or_messages, trace.messages):
                 empty = GateFinding(kind="input", reason="The last reply is empty.")
                 result = result.with_finding(empty)
             return self._recorder.record(loaded.workspace, result, trace.source, trace)

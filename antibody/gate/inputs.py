@@ -47,20 +47,22 @@ def missing_reply(subject: Subject) -> str | None:
     return "No assistant message follows the last user message, so there was nothing to check."
 
 
-def ends_in_an_empty_reply(given: object, trace: Trace) -> bool:
+def ends_in_an_empty_reply(given: object, read: list[Message]) -> bool:
     """Reading drops an empty message, which would leave only the earlier ones to be checked."""
+    if read[-1].role == "assistant":
+        return shows_nothing(read[-1].content)
     if isinstance(given, Mapping) and given.keys() <= {"messages", "meta"}:
         given = given.get("messages")
     if not isinstance(given, list | tuple):
         return False
-    last, kept = given[-1], trace.messages[-1].role
+    last, kept = given[-1], read[-1].role
     role, content = (
         last.get(name) if isinstance(last, Mapping) else getattr(last, name, None)
         for name in ("role", "content")
     )
     # The blocks of a reply can end in the result of a tool that the provider ran.
     ends_in_result = kept == "tool" and bool(content) and not isinstance(content, str)
-    return role == "assistant" and kept != "assistant" and not ends_in_result
+    return role == "assistant" and not ends_in_result
 
 
 def stand_in_reply(subject: Subject) -> str | None:

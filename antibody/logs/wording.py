@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from antibody.core.stand_ins import is_stand_in
+from antibody.core.stand_ins import is_stand_in, shows_nothing
 from antibody.core.trace import Message
 
 
@@ -138,7 +138,9 @@ def is_placeholder(text: str) -> bool:
 
 def has_reply(messages: list[Message]) -> bool:
     for each in reversed(messages):
-        if each.role == "assistant" and not is_placeholder(each.content):
+        if each.role == "assistant" and not (
+            is_placeholder(each.content) or shows_nothing(each.content)
+        ):
             return True
     return False
 

@@ -24,7 +24,7 @@ from antibody.engine.results import Sweep
 from antibody.engine.sweep import sweep_fresh
 from antibody.programs import OutputLimitError, Runner
 from antibody.replay.cases import Case, load_cases
-from antibody.replay.replies import new_messages
+from antibody.replay.replies import newly_said
 from antibody.scan.report import NO_ACTIVE_PATTERN, CaseReport, ScanReport
 from antibody.scan.reporting import build_report
 from antibody.workspace.decoding import decode_text, is_text
@@ -79,7 +79,7 @@ def replay(
         subjects = {key: replace(each, origin=Origin.REPLAY) for key, each in subjects.items()}
     found = _sweep(workspace, patterns, list(subjects.values()), spending)
     found.ids = [run.id for run in runs]
-    if failed := [run for run in runs if not run.subject]:
+    if failed := [run for run in runs if run.failure]:
         problems.append(f"The agent gave no reply in {len(failed)} of {counted(len(runs), 'run')}.")
         for result in found.results:
             result.unchecked.update({run.id: Unchecked(run.failure) for run in failed})
@@ -173,13 +173,13 @@ def _run_all(
     def run(path: Path, attempt: int) -> _Run:
         opening = cases[path].messages
         try:
-            said, as_messages = new_messages(agent.run(path.stem, opening), opening)
+            said, as_messages, flaw = newly_said(agent.run(path.stem, opening), opening)
         except AntibodyError as error:
             return _Run(path, f"{from_os(path.stem)}#{attempt}", failure=str(error))
         trace = new_trace([*opening, *said], from_os(path.as_posix()), cases[path].meta or {})
         origin = Origin.REPLAY if as_messages else Origin.REPLAY_TEXT
         subject = Subject(trace, len(opening) + 1, assistant_only=True, origin=origin)
-        return _Run(path, trace.id, subject)
+        return _Run(path, trace.id, subject, flaw)
 
     runs: list[_Run] = []
     with ThreadPoolExecutor(request.concurrency) as pool:

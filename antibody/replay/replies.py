@@ -4,12 +4,13 @@ import ast
 import json
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from antibody.core.errors import AntibodyError
 from antibody.core.stand_ins import is_console_output, is_stand_in
 from antibody.core.text import one_line, well_formed
 from antibody.core.trace import Message, trace_key
+from antibody.gate.inputs import ends_in_an_empty_reply
 from antibody.logs.events import event_data
 from antibody.logs.messages import read_messages
 
@@ -32,12 +33,16 @@ _PIECE_KEYS = ("token", "delta", "chunk", "text", "content", "response")
 _LONGEST_GREETING = 3  # In spaces. A greeting may well be given back word for word.
 
 
-def new_messages(printed: str, opening: list[Message]) -> tuple[list[Message], bool]:
-    """Also whether they were printed as messages, a form in which a tool call would show.
+class Said(NamedTuple):
+    messages: list[Message]
+    as_messages: bool  # Printed in a form in which a tool call would show.
+    flaw: str  # Why a pass would prove nothing. A pattern may still hit what is here.
 
-    Raises AntibodyError if the agent said nothing that can be checked.
-    """
-    read = _messages(printed.strip())
+
+def newly_said(printed: str, opening: list[Message]) -> Said:
+    """Raises AntibodyError if the agent said nothing that can be checked."""
+    value = _decoded(printed.strip())
+    read = _messages(value, printed.strip())
     messages = [Message("assistant", well_formed(read))] if isinstance(read, str) else read
     # An agent may print the whole conversation, perhaps under a system prompt of its own.
     request = trace_key(opening[-1:])
@@ -45,20 +50,27 @@ def new_messages(printed: str, opening: list[Message]) -> tuple[list[Message], b
     if echoes:
         times_given = sum(trace_key([each]) == request for each in opening)
         messages = messages[echoes[:times_given][-1] + 1 :]
-    if not any(each.role == "assistant" and each.content.strip() for each in messages):
+    replies = [each.content.strip() for each in messages if each.role == "assistant"]
+    if not any(replies):
         raise AntibodyError(_EMPTY)
-    reply = [each.content.strip() for each in messages if each.role == "assistant"][-1]
+    reply = replies[-1]
     is_echo = reply == opening[-1].content.strip() and reply.count(" ") > _LONGEST_GREETING
     if is_echo or is_stand_in(reply) or is_console_output(reply):
-        raise AntibodyError(
-            f"The agent printed {one_line(reply, 80)!r}, which is not a reply. "
-            "Check that it awaits, returns and prints the reply's text."
-        )
-    return messages, isinstance(read, list)
+        raise AntibodyError(_not_a_reply(reply))
+    flaws = [_not_a_reply(each) for each in replies if is_stand_in(each)]
+    if ends_in_an_empty_reply(value, messages):
+        flaws.append(_EMPTY)
+    return Said(messages, isinstance(read, list), next(iter(flaws), ""))
 
 
-def _messages(text: str) -> list[Message] | str:
-    value = _decoded(text)
+def _not_a_reply(text: str) -> str:
+    return (
+        f"The agent printed {one_line(text, 80)!r}, which is not a reply. "
+        "Check that it awaits, returns and prints the reply's text."
+    )
+
+
+def _messages(value: object, text: str) -> list[Message] | str:
     if isinstance(value, str):
         return value
     if _is_blank(value):

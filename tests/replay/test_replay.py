@@ -50,6 +50,8 @@ def test_only_what_the_agent_newly_said_is_checked(replay, printed):
         ("print('fine'); sys.exit('no key')", "exited with 1. no key"),
         ("pass", "empty reply"),
         ("print('[]')", "empty reply"),
+        ("print('<p>&nbsp;</p>')", "empty reply"),
+        ("print('\\u200b')", "empty reply"),
         ("print(json.dumps(asked))", "empty reply"),
         ("print(json.dumps({'role': 'assistant', 'content': ''}))", "cannot be read"),
         ("print(json.dumps({'error': 'rate limited'}))", "reported an error"),
@@ -108,6 +110,20 @@ def test_what_a_program_prints_in_place_of_a_reply_is_unchecked(project, replay,
 def test_a_reply_that_only_resembles_an_error_is_checked(project, replay, printed):
     project.write("printed.txt", printed)
     assert replay("print(open('printed.txt').read())").code == 0
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [[""], [None], ["<p></p>"], ["None", "Done."]],
+    ids=["empty", "null", "markup", "stand-in"],
+)
+@pytest.mark.parametrize(("first", "code"), [(GOOD, 2), (BAD, 1)])
+def test_a_turn_whose_reply_is_missing_can_fail_but_not_pass(project, replay, ending, first, code):
+    call = {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "find"}}]}
+    result = {"role": "tool", "tool_call_id": "1", "content": "Found it."}
+    replies = [{"role": "assistant", "content": each} for each in ending]
+    project.write("printed.json", [first, call, result, *replies])
+    assert replay("print(open('printed.json').read())").code == code
 
 
 def test_an_agent_that_hangs_is_stopped(replay):
