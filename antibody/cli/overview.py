@@ -8,7 +8,8 @@ VERSION_LINE = f"antibody {VERSION}"
 _OPENING = """\
 Usage: antibody [OPTIONS] COMMAND [ARGS]...
 
-  Flag a bad AI conversation once, and catch that mistake whenever it comes back."""
+  Flag a bad AI conversation once, and catch that mistake whenever it comes back.
+  To see it at work, run `antibody demo`."""
 
 _OPTIONS = {
     "--workspace DIR": "The workspace, if not the nearest .antibody folder.",

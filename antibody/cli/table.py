@@ -10,27 +10,32 @@ class Entry(NamedTuple):
 
 
 SECTIONS: dict[str, dict[str, Entry]] = {
-    "Start": {
-        "demo": Entry("demo:command", "See the whole loop on sample conversations."),
-        "init": Entry("init:command", "Create a workspace in this project."),
-        "status": Entry("status:command", "Show where things stand, and the next step."),
-    },
     "The loop": {
-        "import": Entry("import_:command", "Read conversations from your logs."),
+        "init": Entry("init:command", "Create a workspace in this project."),
+        "import": Entry("import_:command", "Store the conversations from your logs."),
         "review": Entry(
             "review:command", "Read them in a browser, and flag the bad ones.", uses_models=True
         ),
         "distill": Entry(
-            "distill:command", "Turn flags into patterns with checkers.", uses_models=True
-        ),
-        "scan": Entry(
-            "scan:command", "Check whether a known mistake has come back.", uses_models=True
+            "distill:command",
+            "Turn flags into patterns: named mistakes, each with a checker.",
+            uses_models=True,
         ),
         "calibrate": Entry(
             "calibrate:command", "Measure each checker against your verdicts.", uses_models=True
         ),
+        "patterns": Entry(
+            "patterns:app", "List patterns, or promote one so that it can fail a build."
+        ),
+        "scan": Entry(
+            "scan:command", "Check whether a known mistake has come back.", uses_models=True
+        ),
     },
-    "Questions": {
+    "Finding your way": {
+        "demo": Entry("demo:command", "See the whole loop on sample conversations."),
+        "status": Entry("status:command", "Show where things stand, and the next step."),
+    },
+    "Reports": {
         "report": Entry(
             "analysis:report", "Show what goes wrong most, and where.", uses_models=True
         ),
@@ -39,14 +44,11 @@ SECTIONS: dict[str, dict[str, Entry]] = {
         ),
         "list": Entry("list_:command", "List conversations by meta, text or pattern."),
     },
-    "From a shell": {
+    "Review without a browser": {
         "queue": Entry("queue:command", "List what review would show next."),
         "show": Entry("show:command", "Print conversations."),
         "verdict": Entry("verdict:verdict", "Record your judgment of a conversation."),
         "suggest": Entry("verdict:suggest", "Queue a question for a person to answer."),
-        "patterns": Entry(
-            "patterns:app", "List the patterns, or rename, merge, split or promote one."
-        ),
         "flags": Entry("flags:app", "List the flags that wait for a pattern, or ignore some."),
     },
     "Regression tests": {
@@ -55,20 +57,12 @@ SECTIONS: dict[str, dict[str, Entry]] = {
             "replay:command", "Run your agent on the kept cases, and check it.", uses_models=True
         ),
     },
-    "Live checks and sources": {
+    "Live checks": {
         "gate": Entry(
             "gate:command", "Approve, hold or block a reply before it is sent.", uses_models=True
         ),
         "release": Entry("release:command", "Clear one held finding, with a reason."),
         "serve": Entry("serve:command", "Run the gate over HTTP, with a page.", uses_models=True),
-        "sources": Entry("antibody.legal.cli.sources:app", "Manage trusted lists and the corpus."),
-        "verify": Entry(
-            "antibody.legal.cli.verify:command", "Check a citation or a quote against the sources."
-        ),
-        "ask": Entry(
-            "antibody.legal.cli.ask:command", "Answer from the corpus, with verified quotes only."
-        ),
-        "share": Entry("antibody.legal.cli.share:app", "Exchange signed bundles with other teams."),
     },
     "Coding agents": {
         "skills": Entry("skills:app", "Install the skills and hooks for coding agents."),
@@ -76,9 +70,19 @@ SECTIONS: dict[str, dict[str, Entry]] = {
         "mcp": Entry("agents:mcp", "Serve tools to an agent over MCP.", uses_models=True),
         "judge": Entry("judge:app", "Hand judge checks to a coding agent, and back."),
     },
+    "Citations and quotes": {
+        "sources": Entry("antibody.legal.cli.sources:app", "Manage trusted lists and the corpus."),
+        "verify": Entry(
+            "antibody.legal.cli.verify:command", "Check a citation or a quote against the sources."
+        ),
+        "ask": Entry(
+            "antibody.legal.cli.ask:command", "Answer from the corpus, with verified quotes only."
+        ),
+    },
     "Upkeep": {
         "doctor": Entry("doctor:command", "Find problems in the workspace.", uses_models=True),
         "forget": Entry("forget:command", "Erase a conversation, and every record of it."),
+        "share": Entry("antibody.legal.cli.share:app", "Exchange signed bundles with other teams."),
         "version": Entry("version:command", "Print the version."),
     },
 }

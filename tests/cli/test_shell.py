@@ -90,3 +90,10 @@ def test_shell_completion(project, typed, offer):
         "COMP_CWORD": str(len(typed.split())),
     }
     assert offer in project.run(env=env).out.split()
+
+
+def test_help_opens_with_the_loop_in_the_order_that_it_is_run(project):
+    title, *rows = project.run("--help").out.split("\n\n")[2].splitlines()
+    assert title == "The loop:"
+    names = " ".join(row.split()[0] for row in rows)
+    assert names == "init import review distill calibrate patterns scan"
