@@ -1,12 +1,15 @@
 """antibody init"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from antibody.cli import options, output
 from antibody.core.errors import AntibodyError, not_one_of
+
+if TYPE_CHECKING:
+    from antibody.workspace.workspace import Workspace
 
 
 def command(
@@ -47,7 +50,9 @@ def command(
     if as_json:
         output.emit({"created": names, "workspace": str(opened.root)})
     elif names:
-        output.say(f"Set up {output.short_path(opened.root)}. Commit it with your code.")
+        is_new = any(path.name == opened.config.path.name for path in created)
+        done = f"Set up {output.short_path(opened.root)}." if is_new else "Added these files."
+        output.say(done, f" Commit {'it' if is_new else 'them'} with your code.")
         for name in names:
             output.say("  ", output.Styled(name, "dim"))
     else:
@@ -55,9 +60,18 @@ def command(
     if not as_json and not workspace and opened.root.parent in Path.cwd().parents:
         output.say("It serves this folder too. For a separate one: --workspace .antibody")
     if ci:
-        advice = "check the settings at the top of .github/workflows/antibody.yml, and commit it."
+        advice = _after_the_workflow(opened)
     elif pack:
         advice = "add the cases that you trust: `antibody sources add FILE --as trusted`."
     else:
         advice = status(opened).next
     output.next_step(advice, as_json)
+
+
+def _after_the_workflow(workspace: "Workspace") -> str:
+    from antibody.replay.cases import load_cases
+
+    advice = "check the settings at the top of .github/workflows/antibody.yml, and commit it."
+    if load_cases(workspace).cases:
+        return advice
+    return f"{advice} It replays cases, and there are none: save one with `antibody keep TRACE`."

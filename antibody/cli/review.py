@@ -66,7 +66,10 @@ def open_page(
     if open_browser and _has_screen():
         _open_in_browser(url)
     run(app, listener)
-    output.next_step("turn new flags into patterns with `antibody distill`.", as_json)
+    output.next_step(
+        "`antibody distill` for new flags, or `antibody calibrate` after answering questions.",
+        as_json,
+    )
 
 
 def _has_screen() -> bool:

@@ -28,10 +28,14 @@ def command(as_json: options.Json = False, workspace: options.WorkspacePath = No
             "Reviewed": reviewed,
             "To distill": f"{found.undistilled:,}",
             "Patterns": patterns or "none",
-            "Last scan": found.last_scan or "never",
+            "Last scan": _to_the_minute(found.last_scan) if found.last_scan else "never",
         }
         for name, value in rows.items():
             output.say(output.Styled(f"{name:12}", "dim"), value)
     output.remarks(found.warnings, found.problems)
     output.next_step(found.next, as_json)
     options.exit_if(found.problems)
+
+
+def _to_the_minute(at: str) -> str:
+    return f"{at[:16].replace('T', ' ')} UTC"

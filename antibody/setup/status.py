@@ -1,11 +1,14 @@
 """Counts for a workspace, and the step that would help most."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 
 from msgspec import structs
 
-from antibody.core.pattern import STATUSES
+from antibody.checkers.base import Reach
+from antibody.checkers.table import checker_type
+from antibody.core.pattern import STATUSES, Pattern
 from antibody.core.progress import Progress, no_progress
 from antibody.index.snapshot import Snapshot, Totals
 from antibody.index.store import Index
@@ -45,20 +48,22 @@ def status(workspace: Workspace, progress: Progress = no_progress) -> WorkspaceS
         problems=registry.problems,
         warnings=[*registry.warnings, *map(str, snapshot.bad_lines), *damaged],
     )
-    return structs.replace(found, next=_next_step(found))
+    return structs.replace(found, next=_next_step(found, registry.active))
 
 
-def _next_step(found: WorkspaceStatus) -> str:
+def _next_step(found: WorkspaceStatus, active: Sequence[Pattern]) -> str:
     if found.problems:
         return "correct the pattern files named above. `antibody doctor` checks the rest."
     if not found.traces and not found.drafts:
         return "import your agent's logs with `antibody import PATH`."
     if found.undistilled:
         return "turn the flags into checkers with `antibody distill`."
-    if not found.patterns["calibrating"] and not found.patterns["watching"]:
+    if not active:
         return "read some conversations and flag the bad ones with `antibody review`."
-    if not found.last_scan:
-        return "see what the patterns catch with `antibody scan`."
-    if found.patterns["calibrating"]:
+    if calibrating := [each for each in active if not each.watching]:
+        # Review calls no model or service, so it has no hits of theirs until a scan has run.
+        remote = any(checker_type(each).reach is Reach.NETWORK for each in calibrating)
+        if remote and not found.last_scan:
+            return "see what the patterns catch with `antibody scan`."
         return "answer the questions in `antibody review`, then run `antibody calibrate`."
     return "run `antibody scan PATH` on fresh logs, and look for new mistakes in `antibody review`."

@@ -74,6 +74,12 @@ def test_status_leads_through_the_loop(project):
     project.run("verdict", trace, "bad")
     assert "antibody distill" in advice()
     project.add_pattern("refund", status="calibrating", examples=[{"trace": trace}])
-    assert "antibody scan" in advice()
-    project.run("scan")
-    assert "antibody calibrate" in advice()
+    assert "answer the questions in `antibody review`" in advice()
+    project.add_pattern("refund", examples=[{"trace": trace}])
+    assert "antibody scan PATH" in advice()
+
+
+def test_status_asks_for_a_scan_before_the_questions_about_a_judge(project):
+    project.add_trace("Hi", "I will refund you.")
+    project.add_pattern({"type": "judge"}, status="calibrating", body="## Judge prompt\n\nRude?\n")
+    assert "`antibody scan`" in project.run("status", "--json").json["next"]

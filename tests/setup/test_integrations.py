@@ -88,3 +88,14 @@ def test_the_workflow_installs_the_extras_that_the_patterns_need(project, pack, 
     workflow = yaml.safe_load((project.path / ".github/workflows/antibody.yml").read_bytes())
     [install] = [s for s in workflow["jobs"]["antibody"]["steps"] if "pip" in s.get("run", "")]
     assert install["run"].startswith(f"python -m pip install {package}ANTIBODY_SOURCE")
+
+
+def test_a_workflow_with_nothing_to_replay_says_how_to_keep_a_case(project):
+    assert "antibody keep" in project.run("init", "--ci", "github").out
+    project.run("keep", project.add_trace("Hi", "I will refund you."), "--yes")
+    assert "antibody keep" not in project.run("init", "--ci", "github").out
+
+
+def test_init_says_that_it_set_up_a_workspace_only_the_first_time(project):
+    assert "Set up .antibody" in project.run("init").out
+    assert "Added these files" in project.run("init", "--ci", "github").out
