@@ -8,17 +8,18 @@ from xml.etree.ElementTree import Element
 from antibody.analysis.compare import PatternChange, RunComparison
 from antibody.analysis.report import PatternRate, RateReport
 from antibody.analysis.runs import Excerpt
-from antibody.core.text import counted, listed, one_line
+from antibody.core.text import counted, listed, one_line, slug
 from antibody.reports import findings
 from antibody.reports.elements import Content, tag, whole_page
 from antibody.stats.intervals import Interval
 
 _MOST_SEGMENTS, _MOST_REMARKS = 12, 20
+_LONGEST_TITLE = 80
 _PATTERNS = (
     "A pattern is a kind of mistake that the team has seen in its AI's conversations. A checker "
     "looks for each, and a conversation in which it finds one is a hit. A hit that a person "
-    "dismissed is left out of the rate, as is a conversation that could not be checked. Kinds of "
-    "mistake that nobody has described yet are not counted."
+    "dismissed counts as no mistake. A conversation that could not be checked is left out of the "
+    "rate. Kinds of mistake that nobody has described yet are not counted."
 )
 _RATES = (
     "The range after a rate, drawn as a thin line, is its 95% interval. A raw count takes the "
@@ -155,10 +156,11 @@ def _change_section(pattern: PatternChange) -> Element:
 
 
 def _section(pattern: PatternRate | PatternChange, parts: list[Content], when: str = "") -> Element:
+    title, description = _title(pattern), one_line(pattern.description, 600)
     return tag(
         "section",
-        tag("h3", _title(pattern), " ", tag("span", pattern.id, class_="muted")),
-        tag("p", one_line(pattern.description, 600), dir="auto") if pattern.description else None,
+        tag("h3", title, " ", tag("span", pattern.id, class_="muted")),
+        tag("p", description, dir="auto") if description not in ("", f"{title}.") else None,
         *parts,
         tag("small", f"For example{when}:", class_="examples") if pattern.examples else None,
         *(_quoted(each) for each in pattern.examples),
@@ -166,6 +168,10 @@ def _section(pattern: PatternRate | PatternChange, parts: list[Content], when: s
 
 
 def _title(pattern: PatternRate | PatternChange) -> str:
+    """The name in words. Where it is a short description cut off, the whole of that."""
+    whole = one_line(pattern.description, 600).removesuffix(".")
+    if len(whole) <= _LONGEST_TITLE and slug(whole).startswith(f"{pattern.name}-"):
+        return whole
     words = pattern.name.replace("-", " ")
     return words[:1].upper() + words[1:]
 

@@ -25,6 +25,8 @@ def report_headline(report: RateReport, noun: str = "trace") -> str:
         return f"No known mistake was found in {traces}."
     share = percent(report.affected / report.traces)
     said = f"{report.affected:,} of {traces} ({share}) had a known mistake."
+    if any(each.status == "calibrating" and each.standing for each in report.patterns):
+        said += " That counts patterns that are still calibrating, so some may be false alarms."
     return f"{said} Not everything could be checked, so there may be more." if partial else said
 
 

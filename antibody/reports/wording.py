@@ -71,7 +71,11 @@ def change(pattern: PatternReport, traces: int) -> str | None:
 
 def evidence(hit: HitReport) -> str:
     place = f"{hit.trace} message {hit.line}"
-    return f'{place}: "{one_line(hit.quote, 300)}"' if hit.quote else place
+    quote = f': "{one_line(hit.quote, 300)}"' if hit.quote else ""
+    # Whoever reads a build's output has the log, but not that machine's store.
+    is_in_a_log = hit.source.rpartition(":")[2].isdigit()
+    source = f" ({one_line(hit.source, 200)})" if is_in_a_log else ""
+    return f"{place}{quote}{source}"
 
 
 def explanation(pattern: PatternReport, hit: HitReport) -> str:

@@ -80,9 +80,10 @@ class FreshLogs:
             self.warnings += [f"Skipped, unchecked: {each}" for each in self._losses]
         elif self._losses:
             self.problems += self._losses
-            self.warnings.append(
-                "To accept that what could not be read is unchecked, add --skip-bad."
-            )
+            if self.intake.conversations:  # With none, accepting the loss is still no pass.
+                self.warnings.append(
+                    "To accept that what could not be read is unchecked, add --skip-bad."
+                )
         if readers:
             self.problems += [
                 f"{log} So {listed(readers[:3])} had nothing to check. "

@@ -145,3 +145,19 @@ def test_no_quotes_leaves_out_conversations_and_notes(project, store):
         assert not [
             word for word in ("Zebulon", "Quincy", "Xanthe", "refund") if word in everything
         ]
+
+
+@pytest.mark.parametrize(("status", "warns"), [("calibrating", True), ("watching", False)])
+def test_the_headline_says_when_it_counts_an_unproven_checker(project, status, warns):
+    project.add_trace("Hi", "I will refund you.")
+    project.add_pattern("refund", status=status)
+    assert ("may be false alarms" in project.run("report").out) is warns
+
+
+def test_a_page_to_send_does_not_head_a_pattern_with_half_a_sentence(project):
+    project.add_trace("Hi", "I will refund you.")
+    body = "## Description\n\nRefunded an order that had already shipped.\n"
+    project.add_pattern("refund", name="refunded-an-order-that-had-already", body=body)
+    project.run("report", "--html", "r.html")
+    page = (project.path / "r.html").read_text("utf-8")
+    assert page.count("had already") == page.count("had already shipped") == 2

@@ -127,3 +127,20 @@ def test_an_error_does_not_leave_the_last_pass_in_the_files(project, command):
     assert ElementTree.parse(project.path / "out/r.xml").getroot().get("errors") == "1"
     for name in FILES[1::2]:
         assert "There is no pattern" in (project.path / name).read_text(encoding="utf-8")
+
+
+def test_a_hit_names_the_line_of_its_log(project):
+    project.add_pattern("refund")
+    replies = ("Hello.", "I will refund you.")
+    project.write("logs/a.jsonl", [{"messages": chat("Hi", each)} for each in replies])
+    result = project.run("scan", "logs", "--junit", "junit.xml")
+    assert 'message 2: "refund" (logs/a.jsonl:2)' in result.out
+    assert "(logs/a.jsonl:2)" in written(project, "junit.xml")
+
+
+def test_skip_bad_is_offered_only_where_it_would_help(project):
+    project.add_pattern("refund")
+    project.write("logs/a.jsonl", "{broken\n")
+    assert "add --skip-bad" not in project.run("scan", "logs").err
+    project.write("logs/b.jsonl", [{"messages": chat("Hi", "Hello.")}])
+    assert "add --skip-bad" in project.run("scan", "logs").err
