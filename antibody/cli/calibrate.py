@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from antibody.calibrate.report import Agreement, Mistake, Report
 
 _LEFT_OUT = {
-    "example": "examples",
-    "overall": "only judged fine overall",
+    "example": "that it was made from",
+    "overall": "marked fine without being asked about it",
     "picked": "not drawn at random",
-    "earlier_checker": "for an earlier checker",
-    "draft": "on drafts",
+    "earlier_checker": "drawn for an earlier checker",
+    "draft": "never sent",
     "disputed": "disputed",
 }
 
@@ -98,7 +98,7 @@ def _show_figures(report: "Report") -> None:
     counts, estimate = report.counts, report.estimate
     figures = {
         "Precision": (estimate.precision, "of its hits are real"),
-        "TPR": (estimate.tpr, "of real mistakes are caught"),
+        "Recall (TPR)": (estimate.tpr, "of real mistakes are caught"),
         "TNR": (estimate.tnr, "of fine traces pass"),
         "Failure rate": (estimate.rate, "of traces really have the mistake"),
     }
@@ -115,7 +115,11 @@ def _show_figures(report: "Report") -> None:
     drawn = f"{counted(report.hit_labels, 'answer')} on hits"
     _line("Based on", f"{drawn} and {counted(report.pass_labels, 'spot check')}")
     if left_out := report.left_out:
-        reasons = (f"{text}: {left_out[use]}" for use, text in _LEFT_OUT.items() if use in left_out)
+        reasons = [
+            f"{counted(left_out[use], 'trace')} {text}"
+            for use, text in _LEFT_OUT.items()
+            if use in left_out
+        ]
         _line("Left out", "; ".join(reasons))
     if counts.labels:
         plain = plain_scores(counts)

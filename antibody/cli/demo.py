@@ -66,6 +66,7 @@ def _support_story(walk: Walkthrough, folder: Path) -> dict[str, Any]:
     walk.step("Import a week of a bike shop's support conversations")
     walk.run("init", shown=False)
     walk.run("import", _FIRST_LOG)
+    walk.say("Each is now stored as a trace, with an id that starts with tr-.")
     rows = [json.loads(line) for line in (folder / _FIRST_LOG).read_bytes().splitlines()]
     ids = walk.data("import", _FIRST_LOG)["ids"]
     traces = dict(zip((row["meta"]["ticket"] for row in rows), ids, strict=True))
@@ -83,7 +84,7 @@ def _support_story(walk: Walkthrough, folder: Path) -> dict[str, Any]:
     flags = len(script["flags"]) + len(script["step_flags"])
     walk.say(f"… {flags} flags in all, and {len(script['fine'])} marked fine.")
 
-    walk.step("Turn the flags into checkers: of what was said, and of what was done")
+    walk.step("Turn the flags into patterns: one for each mistake, with a checker that finds it")
     walk.run("distill", "--offline")
     patterns = walk.data("patterns")["patterns"]
     promise, cancellation = (
@@ -91,12 +92,12 @@ def _support_story(walk: Walkthrough, folder: Path) -> dict[str, Any]:
         for flags in ("flags", "step_flags")
     )
 
-    walk.step("Answer questions about two of them, and measure each against the answers")
+    walk.step("Say whether their hits are real, which measures how far each can be trusted")
     for pattern, bad in ((promise, "promises"), (cancellation, "late_cancellations")):
         _answer_questions(walk, pattern["id"], {traces[ticket] for ticket in script[bad]}, ids)
-        walk.run("calibrate", "--fm", pattern["id"])
+    walk.run("calibrate", "--fm", cancellation["id"])
 
-    walk.step("Promote them, now that they have earned it")
+    walk.step("Promote the two that have earned it, so that they can fail a build")
     for pattern in (promise, cancellation):
         walk.run("patterns", "promote", pattern["id"])
 

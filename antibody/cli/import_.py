@@ -252,7 +252,7 @@ def _show_counts(result: "ImportResult") -> None:
             "earlier reading",
             "of these logs superseded; flags on those still count, and the new ones are unreviewed",
         ),
-        (result.skipped, "record", "skipped: not conversation"),
+        (result.skipped, "record", "with no conversation skipped"),
         (
             result.input.skipped_files,
             "file",

@@ -37,7 +37,7 @@ def test_answers_on_hits_give_precision_but_no_recall(project, store):
     assert found["suggestion"]["status"] == "calibrating"
     text = project.run("calibrate").out
     assert "Of 10 hits, about 9 are real" in text
-    assert text.index("Precision") < text.index("TPR           not known yet")
+    assert text.index("Precision") < text.index("Recall (TPR)  not known yet")
 
 
 def test_spot_checks_give_the_rest_and_mistakes_are_listed(project, store):

@@ -35,7 +35,7 @@ export function intervalBar(label, interval, basis) {
 /** Hits as a share of what each scan checked, so that a larger scan does not look worse. */
 export function trendChart(allScans) {
   const scans = allScans.slice(-20);
-  const caption = (figure) => h("div", { class: "row apart small" }, "Hit rate", figure);
+  const caption = (figure) => h("div", { class: "row apart small" }, "Hit rate, scan by scan", figure);
   if (!scans.length) return caption(h("span", { class: "muted" }, "no scan yet"));
   const shares = scans.map(({ hits, checked }) => hits / checked);
   const tallest = Math.max(...shares) || 1;
