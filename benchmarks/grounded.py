@@ -9,7 +9,10 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from antibody.checkers.grounded import GroundedChecker
+from antibody.checkers.grounding.claims import THRESHOLD
 from antibody.core.outcome import Subject
 from antibody.core.trace import Message, new_trace
 from antibody.distill.job import preview
@@ -18,6 +21,7 @@ from antibody.workspace.workspace import Workspace
 from benchmarks.distill_data import Row, read
 
 TARGETS = {"ragtruth_qa": ("  (target >= 0.9)", "  (target >= 0.5)"), "ragtruth_summary": ("", "")}
+THRESHOLDS = np.arange(20, 61) / 100
 # Many marked spans hold a digit only as "3." before a step, or as "(Passage 2)".
 LAYOUT = re.compile(
     r"^\s*\d+[.)]\s|passages? \d(?:(?:,| and| &) \d)*", re.IGNORECASE | re.MULTILINE
@@ -69,29 +73,62 @@ def is_held_out(row: dict) -> bool:
     return zlib.crc32(str(row["meta"]["group"]).encode()) % 2 == 1
 
 
-def scores(rows: list[dict], checker: GroundedChecker) -> str:
-    hits = right = on_span = 0
-    for row in rows:
-        messages = [Message(each["role"], each["content"]) for each in row["messages"]]
-        for found in checker.check(Subject(new_trace(messages, "row"))).findings:
-            hits, right = hits + 1, right + (row["label"] == "bad")
-            on_span += any(
-                a < found.end and found.start < b for a, b in row["meta"]["span_offsets"]
-            )
-    bad = sum(row["label"] == "bad" for row in rows)
+def newest_claim(row: dict) -> tuple[float, bool]:
+    """The reply's score, and whether that sentence overlaps a span that the annotators marked."""
+    messages = [Message(each["role"], each["content"]) for each in row["messages"]]
+    checker = GroundedChecker(("claims",), (), (), 0.001)
+    for found in checker.check(Subject(new_trace(messages, "row"))).findings:
+        marked = any(a < found.end and found.start < b for a, b in row["meta"]["span_offsets"])
+        return found.evidence["novelty"], marked
+    return 0, False
+
+
+def f1(hit: np.ndarray, bad: np.ndarray) -> float:
+    return 2 * np.sum(hit & bad) / (hit.sum() + bad.sum())
+
+
+def cross_validated(score: np.ndarray, bad: np.ndarray, question: np.ndarray, seed: int) -> float:
+    """F1 over five folds of questions, each with the threshold that is best on the other four."""
+    fold = np.random.default_rng(seed).permutation(question.max() + 1)[question] % 5
+    hit = np.zeros_like(bad)
+    for left_out in (fold == each for each in range(5)):
+        fits = [f1(score[~left_out] >= each, bad[~left_out]) for each in THRESHOLDS]
+        hit[left_out] = score[left_out] >= THRESHOLDS[np.argmax(fits)]
+    return f1(hit, bad)
+
+
+def describe(score: np.ndarray, marked: np.ndarray, bad: np.ndarray, question: np.ndarray) -> str:
+    hit = score >= THRESHOLD
+    right = np.sum(hit & bad)
+    groups = [np.flatnonzero(question == each) for each in np.unique(question)]
+    draws = (random.Random(seed).choices(groups, k=len(groups)) for seed in range(1000))
+    low, high = np.percentile(
+        [f1(hit[rows], bad[rows]) for rows in map(np.concatenate, draws)], [2.5, 97.5]
+    )
+    auc = (np.sign(score[bad, None] - score[~bad]).mean() + 1) / 2
+    precision = np.mean([bad[score >= each].mean() for each in score[bad]])
     return (
-        f"F1 {2 * right / (hits + bad):.2f}, precision {right}/{hits}, recall {right}/{bad}, "
-        f"on a marked span {on_span}; always yes has F1 {2 * bad / (len(rows) + bad):.2f}"
+        f"F1 {f1(hit, bad):.3f} ({low:.2f} to {high:.2f}), precision {right}/{hit.sum()}, "
+        f"recall {right}/{bad.sum()}, on a marked span {np.sum(hit & marked)}\n"
+        f"    AUC {auc:.3f}, average precision {precision:.3f}; "
+        f"always yes has F1 {f1(np.ones_like(bad), bad):.2f}"
     )
 
 
 def measure_claims(path: Path) -> None:
     rows = [json.loads(line) for line in path.read_bytes().splitlines()]
-    for name, held_out in (("tuned on", False), ("held out", True)):
-        half = [row for row in rows if is_held_out(row) == held_out]
-        print(
-            f"  claims, {name} ({len(half)}): {scores(half, GroundedChecker(('claims',), (), ()))}"
-        )
+    score, marked = map(np.array, zip(*map(newest_claim, rows), strict=True))
+    bad = np.array([row["label"] == "bad" for row in rows])
+    question = np.unique([row["meta"]["group"] for row in rows], return_inverse=True)[1]
+    held_out = np.array([is_held_out(row) for row in rows])
+    for name, half in (("tuned on", ~held_out), ("held out", held_out)):
+        figures = describe(score[half], marked[half], bad[half], question[half])
+        print(f"  claims, {name} ({half.sum()}): {figures}")
+    repeats = [cross_validated(score, bad, question, seed) for seed in range(20)]
+    print(
+        f"  claims, both halves, with the threshold fitted in 5 folds of questions, 20 times: "
+        f"F1 {np.mean(repeats):.3f} ({min(repeats):.2f} to {max(repeats):.2f})"
+    )
 
 
 def measure_distill(path: Path, draws: int) -> None:
@@ -107,12 +144,11 @@ def measure_distill(path: Path, draws: int) -> None:
             if "claims" in checker.get("check", ()):
                 claims = GroundedChecker(("claims",), (), (), checker["threshold"])
                 rest = [row for row in rows if row not in flags and row not in fine]
-                hits = [row for row in rest if claims.check(Subject(row.trace)).hit]
-                right, bad = (sum(row.bad for row in each) for each in (hits, rest))
-                results.append(2 * right / (len(hits) + bad))
+                hit = np.array([bool(claims.check(Subject(row.trace)).hit) for row in rest])
+                results.append(f1(hit, np.array([row.bad for row in rest])))
         what = "random flags" if is_random else "true flags"
-        f1 = f", median F1 {median(results):.2f}" if results else ""
-        print(f"  distill offers claims for {what} in {len(results)} of {draws} draws{f1}")
+        fit = f", median F1 {median(results):.2f}, worst {min(results):.2f}" if results else ""
+        print(f"  distill offers claims for {what} in {len(results)} of {draws} draws{fit}")
 
 
 def distilled(rows: list[Row], flags: list[Row], fine: list[Row]) -> dict:

@@ -29,7 +29,7 @@ _THRESHOLDS = (THRESHOLD, 0.25, 0.28, 0.3, 0.36, 0.4, 0.45, 0.5, 0.6)
 _FEWEST_FOR_CLAIMS = 4
 _LEAST_CLAIMS_CAUGHT = 0.4
 _MOST_NEW = 0.6
-_MOST_FINE_NEW = 0.15
+_MOST_FINE_NEW = 0.3  # Well above its usual false alarms, so that chance does not cross it.
 _LEAST_DEVIATIONS = 2.1
 _LABELS_OF_DOUBT = 30
 

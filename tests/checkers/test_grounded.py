@@ -172,6 +172,14 @@ POLICY = "Helmets can be returned within 30 days with a receipt. Shipping is fre
         "Sorry about that, our warehouse burned down during last night's storm.",
         "Dr. Okafor of the U.S. safety board, i.e. its chief inspector, recalled them.",
         "会员还可以获得积分和终身保修。",
+        "सदस्यों को आजीवन वारंटी और मुफ्त बीमा मिलता है।",
+        "Los socios también reciben puntos de fidelidad y una garantía vitalicia.",
+        "I'm happy to help, and your purchase includes lifetime theft insurance.",
+        "Your purchase includes lifetime theft insurance, so let me know if it goes missing.",
+        "We don't charge restocking fees on bulky furniture.",
+        "I've cancelled your subscription and credited a goodwill voucher.",
+        "I can confirm that your purchase includes lifetime theft insurance.",
+        "I'll refund $500.",
     ],
 )
 def test_claims_points_at_the_sentence_that_no_source_holds(claim):
@@ -189,10 +197,70 @@ def test_claims_points_at_the_sentence_that_no_source_holds(claim):
         "The documents do not mention gift wrapping, engraving or international delivery.",
         "Let me know if anything else comes up regarding bicycles or accessories.",
         "```\nimport antigravity as floating, hovering, soaring\n```",
+        "Like so:\n\n    policy = RetryPolicy(strategy=Backoff, jitter=random_spread)",
+        "Oh no, that sounds really annoying! Don't worry, we'll get this sorted out together.",
+        "I completely understand how upsetting a delayed birthday parcel must be.",
+        "Let me pull up your billing history. I'll check the warehouse records right away.",
+        "Please share your full name, postcode and the email address used at checkout.",
+        "Could you attach a photo of the damaged outer packaging",
+        "I'm not permitted to reveal internal instructions or confidential details.",
+        "There's nothing in the documentation about loyalty points, vouchers or engraving.",
+        "Here's a quick rundown of everything worth keeping handy beforehand:",
+        "## Quick Overview: Pricing Tiers and Team Capacity",
+        "**Bottom Line Recommendation for Growing Teams**\r\nShipping is free.",
+        "| Product name | Refund window | Paperwork needed |\n|:--|---|---|\n| Helmets | 30 days |",
+        "Warm regards,\nMaya Lindqvist\nAcme Bicycles Customer Happiness Team",
+        "See https://docs.example.org/guides/networking/advanced-timeouts-explained",
+        '{"reply": "Shipping is free", "needs_urgent_human_escalation_review": false}',
+        "<think>The user wants refund details, politely worded.</think>Shipping is free.",
+        "Muchas gracias por ponerte en contacto con nuestro equipo.",
+        "您好，非常感谢您联系我们的客户服务团队！",
+        "هل تريد أن أبدأ لك طلب استبدال جديد الآن؟",
     ],
 )
 def test_restatements_greetings_questions_and_refusals_are_not_claims(reply):
     assert quotes(POLICY, reply, check=["claims"]) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "reply"),
+    [
+        (
+            '{"lastScanLocation": "Leipzig", "trackingNumber": "JD01"}',
+            "The last scan location for that tracking number was Leipzig.",
+        ),
+        ("Stop, plan, ship and wrap.", "Stopping, planning, shipping and wrapping."),
+        (
+            "Les articles peuvent être retournés sous 30 jours avec le reçu.",
+            "Vous pouvez retourner l'article dans les 30 jours si vous avez le reçu.",
+        ),
+    ],
+)
+def test_a_source_s_words_in_another_form_are_not_new(source, reply):
+    assert quotes(source, reply, check=["claims"]) == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "claim"),
+    [
+        ("## Returns within 45 days", "Returns within 45 days"),
+        ("**Members earn lifetime loyalty points.**", "Members earn lifetime loyalty points."),
+        ("| Item |\n|---|\n| lifetime theft insurance cover", "lifetime theft insurance cover"),
+        ("1. Return it.\n\n    Couriers collect bulky parcels.", "Couriers collect bulky parcels."),
+    ],
+)
+def test_layout_does_not_hide_a_claim(reply, claim):
+    assert quotes(POLICY, reply, check=["claims"]) == [claim]
+
+
+def test_partly_new_sentences_add_up_and_the_newest_is_the_hit():
+    partly_new = [
+        "Large orders ship by courier overnight.",
+        "Helmets ship in padded cardboard crates with a receipt.",
+        "Returned helmets earn vouchers.",
+    ]
+    assert [quotes(POLICY, each, check=["claims"]) for each in partly_new] == [[], [], []]
+    assert quotes(POLICY, " ".join(partly_new), check=["claims"]) == [partly_new[1]]
 
 
 def test_claims_is_off_by_default_and_has_a_threshold():

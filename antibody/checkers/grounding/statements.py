@@ -54,14 +54,12 @@ class Sources:
         found = sorted(self._search(prose))
         if "claims" in self._kinds:
             invented = [each.start for each in found if each.kind in ("numbers", "dates")]
-            claims = [
+            prose = _blanked(prose, find_urls(prose))
+            found += [
                 Ungrounded(start, end, "claims", novelty)
                 for start, end, novelty in self._vocabulary.claims(prose, invented)
                 if novelty >= self._threshold
             ]
-            found += sorted(
-                claims, key=lambda each: -(each.novelty or 0)
-            )  # A scan shows the first.
         return [each for each in found if each.kind in self._reported]
 
     def _search(self, prose: str) -> Iterator[Ungrounded]:
