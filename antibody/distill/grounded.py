@@ -29,9 +29,9 @@ _THRESHOLDS = (THRESHOLD, 0.25, 0.28, 0.3, 0.36, 0.4, 0.45, 0.5, 0.6)
 _FEWEST_FOR_CLAIMS = 4
 _LEAST_CLAIMS_CAUGHT = 0.4
 _MOST_NEW = 0.6
-_MOST_FINE_NEW = 0.3  # Well above its usual false alarms, so that chance does not cross it.
+_MOST_FINE_NEW = 0.15  # Drafting turns down a checker that hits more.
 _LEAST_DEVIATIONS = 2.1
-_LABELS_OF_DOUBT = 30
+_LABELS_OF_DOUBT = 100
 
 
 class GroundedLearner(Learner):
@@ -90,11 +90,11 @@ def _fit_claims(evidence: Evidence, flags: Sequence[FlaggedTrace]) -> Fit:
     if lead < _LEAST_DEVIATIONS * np.sqrt(variance):
         return Fit(None)
 
-    def merit(threshold: float) -> float:
+    def merit(threshold: float) -> tuple[bool, float]:
         false = np.sum(passed >= threshold) / max(len(passed), 1)
         # A few labels may nudge the threshold; it takes many to move it far.
         pull = abs(threshold - THRESHOLD) * _LABELS_OF_DOUBT / len(flags)
-        return float(np.mean(flagged >= threshold) - false - pull - (false > _MOST_FINE_NEW))
+        return bool(false <= _MOST_FINE_NEW), float(np.mean(flagged >= threshold) - false - pull)
 
     threshold = max(_THRESHOLDS, key=merit)
     why = (
