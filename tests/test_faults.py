@@ -298,10 +298,22 @@ def has_a_loading_worker(parent):
     return any(sum(each.cpu_times()[:2]) >= 0.03 for each in workers)
 
 
+# With a second thread, a worker is started as on macOS and Windows, and not forked.
+THREADED = (
+    "import threading; threading.Thread(target=threading.Event().wait, daemon=True).start();"
+    "from antibody.cli.main import main; main()"
+)
+
+
 @posix
-def test_ctrl_c_while_a_worker_starts(shop):
-    shop.write("long.jsonl", [chat(f"Order {n}?", "Soon.") for n in range(5000)])
-    assert interrupt(shop, [*ANTIBODY, "import", "long.jsonl"], has_a_loading_worker) == (130, "")
+@pytest.mark.parametrize(
+    ("antibody", "when"),
+    [(ANTIBODY, psutil.Process.children), ([sys.executable, "-c", THREADED], has_a_loading_worker)],
+    ids=["forked", "spawned"],
+)
+def test_ctrl_c_while_a_worker_starts(shop, antibody, when):
+    shop.write("long.jsonl", [chat(f"Order {n}?", "Soon.") for n in range(12_000)])
+    assert interrupt(shop, [*antibody, "import", "long.jsonl"], when) == (130, "")
     assert shop.run("scan", "--json").json["results"][0]["errors"] == 0
 
 

@@ -31,6 +31,9 @@ def main() -> None:
         gc.disable()
         atexit.register(gc.freeze)
     gc.set_threshold(20_000)  # Python's own, 700, has it search for cycles all through start-up.
+    # numpy would start a thread for each core, and they spin. Our matrices are too small to gain.
+    # It is kept out of `os.environ`, which is what a user's own programs are started with.
+    os.putenv("OPENBLAS_NUM_THREADS", os.environ.get("OPENBLAS_NUM_THREADS", "1"))
     code = run(None)
     for stream in (sys.stdout, sys.stderr):
         try:

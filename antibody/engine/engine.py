@@ -93,16 +93,26 @@ class Engine:
 
     def check_locally(self, subject: Subject, deadline: float | None = None) -> Notable:
         """Run only the checkers that need no network."""
-        notable: Notable = {}
-        candidates = self._prefilter.candidates(subject)
-        for index in (*candidates, *self._unfiltered):
-            outcome = self.check_one(index, subject, deadline, candidates.get(index))
-            if outcome is not PASSED:
-                notable[index] = outcome
-        for index in self._scoped_rules:  # Rates need these even where the rule cannot match.
-            if index not in candidates and (outside := self._outside_scope(index, subject)):
-                notable[index] = outside
-        return notable
+        return self.check_many([subject], deadline).get(0, {})
+
+    def check_many(
+        self, subjects: Sequence[Subject], deadline: float | None = None
+    ) -> dict[int, Notable]:
+        """As `check_locally`, by each subject's position. One that is absent passed them all."""
+        sieved = self._prefilter.candidates(subjects)
+        found: dict[int, Notable] = {}
+        every = self._unfiltered or self._scoped_rules
+        for position in range(len(subjects)) if every else sorted(sieved):
+            subject, candidates = subjects[position], sieved.get(position, {})
+            notable = found[position] = {}
+            for index in (*candidates, *self._unfiltered):
+                outcome = self.check_one(index, subject, deadline, candidates.get(index))
+                if outcome is not PASSED:
+                    notable[index] = outcome
+            for index in self._scoped_rules:  # Rates need these even where the rule cannot match.
+                if index not in candidates and (outside := self._outside_scope(index, subject)):
+                    notable[index] = outside
+        return found
 
     def check_one(
         self,

@@ -1,11 +1,11 @@
-"""One pass over a trace that tells which of many rules could match which of its messages."""
+"""One pass over some traces that tells which of many rules could match which messages."""
 
 import re
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
-from itertools import accumulate
+from functools import cache, partial
+from itertools import accumulate, chain
 from typing import Protocol
 
 from antibody.checkers.folding import every_fold
@@ -38,18 +38,27 @@ class Prefilter:
             by_role[rule.role][index] = Counter() if others else required_counts(*first)
         self._sieves = {role: _Sieve(counts) for role, counts in by_role.items()}
 
-    def candidates(self, subject: Subject) -> dict[int, list[int]]:
-        """For each rule that could match, the numbers of the messages to try it on, in order."""
-        found: dict[int, list[int]] = {}
-        on_trial = subject.trace.messages
-        if subject.first_line > 1 or subject.assistant_only:
-            on_trial = [message for _, message in subject.messages()]
+    def candidates(self, subjects: Sequence[Subject]) -> dict[int, dict[int, list[int]]]:
+        """By a subject's position, each rule that could match, with the lines to try it on.
+
+        Few subjects have any, so many are searched as one text.
+        """
+        on_trial = [
+            [message for _, message in each.messages()]
+            if each.first_line > 1 or each.assistant_only
+            else each.trace.messages
+            for each in subjects
+        ]
+        messages = list(chain.from_iterable(on_trial))
+        starts = [0, *accumulate(map(len, on_trial))]
+        lines = cache(lambda position: [line for line, _ in subjects[position].messages()])
+        found: dict[int, dict[int, list[int]]] = {}
         for role, sieve in self._sieves.items():
-            texts = [every_fold(each.content) for each in on_trial if each.role == role or not role]
-            if passing := sieve.passing(texts):
-                lines = [n for n, each in subject.messages() if each.role == role or not role]
-                for index, position in passing:
-                    found.setdefault(index, []).append(lines[position])
+            places = [at for at, each in enumerate(messages) if each.role == role or not role]
+            for index, text in sieve.passing([every_fold(messages[at].content) for at in places]):
+                position = bisect(starts, places[text]) - 1
+                line = lines(position)[places[text] - starts[position]]
+                found.setdefault(position, {}).setdefault(index, []).append(line)
         return found
 
 

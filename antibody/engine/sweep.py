@@ -109,9 +109,7 @@ def _local_passes(
 
     def within(*reaches: Reach) -> tuple[list[int], Plan]:
         indexes = [index for index, reach in enumerate(engine.reaches) if reach in reaches]
-        return indexes, Plan(
-            workspace.root, workspace.config, [engine.patterns[i] for i in indexes]
-        )
+        return indexes, Plan.of(workspace, [engine.patterns[i] for i in indexes])
 
     if dask:
         from antibody.engine.cluster import on_cluster
@@ -124,7 +122,8 @@ def _local_passes(
         return [*passes, (indexes, in_processes(plan, chunks_of(ids)))] if indexes else passes
     if parallel and len(ids) >= _FEWEST_FOR_WORKERS and usable_cores() > 1:
         indexes, plan = within(Reach.TRACE, Reach.WORKSPACE)
-        return [(indexes, in_processes(plan, chunks_of(ids)))]
+        may_fork = Reach.WORKSPACE not in engine.reaches
+        return [(indexes, in_processes(plan, chunks_of(ids), may_fork=may_fork))]
     return [(range(len(engine.patterns)), (check_chunk(engine, chunk) for chunk in chunks_of(ids)))]
 
 

@@ -1,5 +1,6 @@
 """Gating files, and running the step that sends them only if what was approved is still there."""
 
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,4 +95,5 @@ def submit(command: str, files: list[GatedFile], *, keep_stdout: bool) -> int:
     """
     piped = next((each.content for each in files if each.name == STDIN), None)
     stdout = _STDERR if keep_stdout else None
-    return subprocess.run(command, shell=True, input=piped, stdout=stdout, check=False).returncode
+    finished = subprocess.run(command, shell=True, input=piped, stdout=stdout, env=os.environ)
+    return finished.returncode

@@ -36,7 +36,7 @@ class IdSet:
         text = " ".join(names) + " "
         if len(text) == _WIDTH * len(names) and _ALL_IDS.fullmatch(text):
             digits = bytes.fromhex(text.replace("tr-", "0000"))
-            return cls(_distinct(np.frombuffer(digits, ">u8").astype(_NUMBER))), set()
+            return cls(_distinct(np.sort(np.frombuffer(digits, ">u8").astype(_NUMBER)))), set()
         others = {name for name in names if not TRACE_ID.fullmatch(name)}
         return cls.of(name for name in names if name not in others), others
 
@@ -185,4 +185,7 @@ def _distinct(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 
 def _ids(numbers: NDArray[np.uint64]) -> Iterator[str]:
-    return (f"tr-{number:012x}" for number in numbers.tolist())
+    """Spelled a thousand at a time, since many callers stop early and others read them all."""
+    digits = numbers.astype(">u8").view(np.uint8).reshape(-1, 8)[:, 2:]
+    parts = (digits[at : at + 1000].tobytes().hex(" ", 6) for at in range(0, len(digits), 1000))
+    return chain.from_iterable(f"tr-{each.replace(' ', ' tr-')}".split() for each in parts)

@@ -29,13 +29,15 @@ class Listing:
     def __init__(self, store: TraceStore, *, guess: bool = False) -> None:
         self._store = store
         self.stamp = None if guess else store.stamp()
-        names = store.ids()
-        self.ids, odd = IdSet.and_others(names)
-        self.names = [name for name in names if name not in odd] if odd else names
+        self.ids, odd = IdSet.and_others(store.unsorted_ids())
         self.misnamed = {
             name: f"traces/{name}.json is not named as a trace is. Delete it, or import it."
             for name in sorted(odd)
         }
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.ids)
 
     @cached_property
     def versions(self) -> Versions:

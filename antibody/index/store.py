@@ -143,8 +143,7 @@ class Index:
         spending = spending or Spending(CallMode.CACHED)
         ids = self._bring_up_to_date(patterns, ids, spending)
         kinds = self._kinds[1]
-        whole = len(ids) == len(self.listing.names)
-        found = Sweep([], self.listing.names if whole else list(ids))
+        found = Sweep([], self._spelled(ids))
         found.drafts = {each for each in kinds.drafts if each in ids}
         found.unanswered = set(kinds.unanswered)
         found.damaged = {name: why for name, why in kinds.damaged.items() if name in ids}
@@ -205,7 +204,7 @@ class Index:
             self._check(group, ids, spending)
 
     def _check(self, patterns: Sequence[Pattern], ids: IdSet, spending: Spending) -> None:
-        names = self.listing.names if len(ids) == len(self.listing.names) else list(ids)
+        names = self._spelled(ids)
         swept = sweep_files(
             self.workspace, patterns, names, spending, self.progress, self._parallel, self._dask
         )
@@ -227,6 +226,9 @@ class Index:
                 details = msgpack.encode(self._hits[key])
                 records.append(SavedRecord(self._names[key], known.seen, known.summary, details))
         self.saved.save(records)
+
+    def _spelled(self, ids: IdSet) -> list[str]:
+        return self.listing.names if len(ids) == len(self.listing.ids) else list(ids)
 
     def _learn_kinds(self, swept: Sweep, ids: IdSet, seen: Versions) -> SavedRecord:
         old = _where(self._kinds[1], lambda name: name not in ids)

@@ -1,12 +1,14 @@
-"""Worker processes that start the same way on every system, and never outlive their parent."""
+"""Worker processes that never outlive their parent."""
 
+import gc
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from antibody.core.errors import AntibodyError
@@ -25,7 +27,8 @@ def usable_cores() -> int:
 
 
 @contextmanager
-def process_pool(workers: int) -> Iterator[Executor]:
+def process_pool(workers: int, *, may_fork: bool = False) -> Iterator[Executor]:
+    """`may_fork` says that the work opens no SQLite file that this process has open."""
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
@@ -43,8 +46,9 @@ def process_pool(workers: int) -> Iterator[Executor]:
     if sys.platform == "win32":
         workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
     _reuse_large_blocks()
-    # Forking would copy open SQLite connections and the locks of other threads.
-    pool = Pool(workers, get_context("spawn"), initializer=_prepare_worker)
+    # A fork need not load the code again, but would copy the locks of any other thread.
+    method = "fork" if may_fork and _is_the_only_thread() else "spawn"
+    pool = Pool(workers, get_context(method), _prepare_worker, (gc.get_threshold(),))
     try:
         yield pool
     except BrokenExecutor:
@@ -54,6 +58,13 @@ def process_pool(workers: int) -> Iterator[Executor]:
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _is_the_only_thread() -> bool:
+    """Counting those of C libraries, which only Linux tells."""
+    with suppress(OSError):
+        return sys.platform == "linux" and len(list(Path("/proc/self/task").iterdir())) == 1
+    return False
 
 
 @contextmanager
@@ -75,7 +86,9 @@ def _ctrl_c_put_off() -> Iterator[None]:
             signal.raise_signal(signal.SIGINT)
 
 
-def _prepare_worker() -> None:
+def _prepare_worker(collection: tuple[int, int, int]) -> None:
+    gc.freeze()  # What a fork inherits is the parent's to finalise.
+    gc.set_threshold(*collection)
     _follow_parent()
     _reuse_large_blocks()
 
@@ -94,4 +107,5 @@ def _follow_parent() -> None:
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C for all.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # A fork has the parent's handler.
     threading.Thread(target=exit_with_parent, daemon=True).start()

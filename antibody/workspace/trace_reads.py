@@ -3,10 +3,13 @@
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import chain
 from operator import attrgetter
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 UNSTAMPED = 0  # For a file that could not be looked at. Every real stamp is odd.
 
@@ -20,32 +23,58 @@ _SECOND = 1_000_000_000
 _TICK, _COARSE_TICK = _SECOND // 50, 2 * _SECOND
 
 
-def read_stamped(folder: str, names: Iterable[str]) -> Iterator[tuple[int, bytes | None]]:
+def read_stamped(folder: str, names: Sequence[str]) -> Iterator[tuple[int, bytes | None]]:
     """Each file's stamp and content, in order. None is for one that is large or unreadable."""
-    names = iter(names)
-    with _opened(folder) as (prefix, parent):
-        while files := [_open(prefix + name, parent) for name in islice(names, _OPEN_AT_ONCE)]:
-            if found := [file for file in files if file]:
-                _read_ahead([descriptor for descriptor, _ in found])
-                _settle(max([_changed(status) for _, status in found]))
-            yield from [_read_and_close(*file) if file else (UNSTAMPED, None) for file in files]
+    return chain.from_iterable(_in_groups(folder, names, _read, (UNSTAMPED, None)))
 
 
 def stamps(folder: str, names: Sequence[str]) -> list[int]:
     """For each file, a number that changes whenever it does."""
-    found, latest = [], 0
+    return list(chain.from_iterable(_in_groups(folder, names, _stamp, UNSTAMPED)))
+
+
+def _in_groups(
+    folder: str,
+    names: Sequence[str],
+    work: Callable[[Sequence[str], int | None], list[Result]],
+    failed: Result,
+) -> Iterator[list[Result]]:
+    """A function call for each file would cost as much as the system's part of the work."""
+
+    def attempt(paths: Sequence[str]) -> list[Result]:
+        try:
+            return work(paths, parent)
+        except OSError:
+            return [attempt([path])[0] for path in paths] if len(paths) > 1 else [failed]
+
     with _opened(folder) as (prefix, parent):
-        for name in names:
-            try:
-                status = os.stat(prefix + name, dir_fd=parent)
-            except OSError:
-                found.append(UNSTAMPED)
-                continue
-            found.append(hash(_version(status)) | 1)
-            if (changed := _changed(status)) > latest:
-                latest = changed
-    _settle(latest)
-    return found
+        for start in range(0, len(names), _OPEN_AT_ONCE):
+            yield attempt([prefix + name for name in names[start : start + _OPEN_AT_ONCE]])
+
+
+def _stamp(paths: Sequence[str], parent: int | None) -> list[int]:
+    return _settled([os.stat(path, dir_fd=parent) for path in paths])
+
+
+def _read(paths: Sequence[str], parent: int | None) -> list[tuple[int, bytes | None]]:
+    files: list[int] = []
+    try:
+        try:
+            files.extend(os.open(path, _FLAGS | _UNNOTICED, dir_fd=parent) for path in paths)
+        except PermissionError:  # Only a file's owner may ask for that.
+            files.extend(os.open(path, _FLAGS, dir_fd=parent) for path in paths[len(files) :])
+        _read_ahead(files)
+        statuses = list(map(os.fstat, files))
+        versions, sizes = _settled(statuses), [each.st_size for each in statuses]
+        # A byte more than it had, to notice that it has grown.
+        contents = map(os.read, files, [size + 1 if size < _SMALL else 0 for size in sizes])
+        return [
+            (version, content if len(content) == size else None)
+            for version, size, content in zip(versions, sizes, contents, strict=True)
+        ]
+    finally:
+        for descriptor in files:
+            os.close(descriptor)
 
 
 @contextmanager
@@ -62,21 +91,6 @@ def _opened(folder: str) -> Iterator[tuple[str, int | None]]:
             os.close(descriptor)
 
 
-def _open(name: str, parent: int | None) -> tuple[int, os.stat_result] | None:
-    try:
-        try:
-            descriptor = os.open(name, _FLAGS | _UNNOTICED, dir_fd=parent)
-        except PermissionError:  # Only its owner may ask for that.
-            descriptor = os.open(name, _FLAGS, dir_fd=parent)
-    except OSError:
-        return None
-    try:
-        return descriptor, os.fstat(descriptor)
-    except OSError:
-        os.close(descriptor)
-        return None
-
-
 def _read_ahead(descriptors: list[int]) -> None:
     """Ask the disk for all at once, unless a look at the first and last finds them in memory."""
     if sys.platform == "linux":
@@ -89,20 +103,11 @@ def _read_ahead(descriptors: list[int]) -> None:
                     os.posix_fadvise(descriptor, 0, _SMALL, os.POSIX_FADV_WILLNEED)
 
 
-def _read_and_close(descriptor: int, status: os.stat_result) -> tuple[int, bytes | None]:
-    try:
-        # A byte more than it had, to notice that it has grown.
-        content = os.read(descriptor, status.st_size + 1) if status.st_size < _SMALL else b""
-    except OSError:
-        return UNSTAMPED, None
-    finally:
-        os.close(descriptor)
-    return hash(_version(status)) | 1, content if len(content) == status.st_size else None
-
-
-def _settle(latest_change: int) -> None:
+def _settled(statuses: list[os.stat_result]) -> list[int]:
     """A write in the same tick of the clock leaves a stamp as it is, so read only after it."""
+    latest_change = max(map(_changed, statuses))
     tick = _TICK if latest_change % _SECOND else _COARSE_TICK
     age = time.time_ns() - latest_change
     if abs(age) < tick:
         time.sleep((tick - age) / _SECOND)
+    return [version | 1 for version in map(hash, map(_version, statuses))]

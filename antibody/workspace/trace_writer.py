@@ -51,7 +51,8 @@ def write_stream(store: "TraceStore", traces: Iterable[Trace], parallel: bool) -
     if (first := next(batches, None)) is None:
         return
     write = partial(_write_in_worker, type(store), store.folders)
-    with process_pool(1) as pool:
+    store.catalog.close()
+    with process_pool(1, may_fork=True) as pool:
         pending: deque[Future[bytes]] = deque()
         for batch in chain([first], batches):
             pending.append(pool.submit(write, msgpack.encode(batch)))

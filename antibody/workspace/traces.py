@@ -43,11 +43,14 @@ class TraceStore:
 
     def ids(self) -> list[str]:
         """Every trace with a file of its own, superseded ones and drafts too, in order."""
+        return sorted(self.unsorted_ids())
+
+    def unsorted_ids(self) -> list[str]:
         try:
             names = os.listdir(self.folder)  # noqa: PTH208
         except FileNotFoundError:
             return []
-        return sorted([name[:-5] for name in names if name[:3] == "tr-" and name[-5:] == ".json"])
+        return [name[:-5] for name in names if name[:3] == "tr-" and name[-5:] == ".json"]
 
     def stamp(self) -> int:
         """Changes when a trace is added, replaced or removed."""
@@ -80,7 +83,7 @@ class TraceStore:
 
     def read_many(self, ids: Iterable[str]) -> Iterator[tuple[int, bytes | None]]:
         """The stamps and files of ids that came from `ids`. For None, use `read_bytes`."""
-        return read_stamped(str(self.folder), (f"{identifier}.json" for identifier in ids))
+        return read_stamped(str(self.folder), [f"{identifier}.json" for identifier in ids])
 
     def stamps(self, ids: Iterable[str]) -> list[int]:
         """For each trace, a number that changes when its file does, even if edited in place."""

@@ -111,18 +111,23 @@ def test_results_are_identical_with_and_without_the_prefilter(project, seed, mon
     has_literals = [
         bool(required_strings(p.checker["pattern"], p.checker["flags"])) for p in patterns
     ]
+    subjects = []
     for text in texts:
         before, after = (Message("assistant", each) for each in rng.sample(texts, 2))
         messages = [before, Message("user", "ab"), Message("assistant", text), after]
         subject = Subject(
             new_trace(messages, "test"), rng.choice([1, 2]), every_finding=rng.random() < 0.1
         )
+        subjects.append(subject)
         expected = plain.check(subject)
         for index, outcome in enumerate(filtered.check(subject)):
             if not expected[index].unchecked:
                 assert outcome == expected[index], (patterns[index].checker, text)
             filtered_hits += outcome.hit and has_literals[index]
     assert filtered_hits > 15  # Or the comparison would prove little.
+    together = filtered.check_many(subjects)
+    for position, subject in enumerate(subjects):
+        assert together.get(position, {}) == filtered.check_locally(subject)
 
 
 def test_every_case_variant_of_every_letter_folds_to_something_that_is_searched_for():
