@@ -5,32 +5,23 @@ The workload is that of the speed benchmark. With `--keep`, the store is built o
 
 import argparse
 import json
-import os
 import shutil
 import subprocess
 import sys
-import time
 from itertools import islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import keep_bytecode, write_log, write_rules
+from benchmarks.speed import keep_bytecode, timed, write_log, write_rules
 
 ANTIBODY = [sys.executable, "-m", "antibody"]
 
 
 def run(folder: Path, *arguments: str) -> tuple[float, float, float]:
     """Seconds on the clock, seconds of CPU with the workers', and the largest process in MB."""
-    started = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([*ANTIBODY, *arguments], cwd=folder, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
-        sys.exit(f"antibody {' '.join(arguments)} exited {process.returncode}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes
+    done = timed([*ANTIBODY, *arguments], folder)
+    return done.seconds, done.cpu_seconds, done.megabytes
 
 
 def build(data: Path, folder: Path, count: int) -> None:

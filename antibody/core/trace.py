@@ -170,19 +170,20 @@ def parse_tool_call(message: Message) -> tuple[str, Any] | None:
 
 def _id_and_key(messages: Sequence[Message]) -> tuple[str, str]:
     """Most conversations have no formatting to ignore, and one pass of SHA-256 gives both."""
-    text = "\x01".join([f"{each.role}\0{each.content}" for each in messages])
-    whole = sha256(normalize("NFC", text).encode()).hexdigest()
-    odd = [
-        each
-        for each in messages
-        if each.role == "tool"
-        or (said := each.content)[:1] in _OPENS_ODDLY
-        or said[-1:] in _OUTER_WHITESPACE
-        or "\x01" in said
-    ]
-    if "\r" in text or any(_bare(each) != each.content for each in odd):
-        return "tr-" + whole[:12], trace_key(messages)
-    return "tr-" + whole[:12], "k-" + whole[:32]
+    parts, is_bare = [], True
+    for each in messages:
+        said = normalize("NFC", each.content)
+        parts.append(f"{each.role}\0{said}".encode())
+        if (
+            each.role == "tool"
+            or said[:1] in _OPENS_ODDLY
+            or said[-1:] in _OUTER_WHITESPACE
+            or "\x01" in said
+            or "\r" in said
+        ):
+            is_bare = is_bare and _bare(each) == said
+    whole = sha256(b"\x01".join(parts)).hexdigest()
+    return "tr-" + whole[:12], "k-" + whole[:32] if is_bare else trace_key(messages)
 
 
 def _digest(messages: Sequence[Message], contents: list[str]) -> str:

@@ -11,17 +11,17 @@ from pathlib import Path
 from antibody.workspace.files import TEMPORARY_SUFFIX, replace_file
 
 # Given a name and the content, it returns False if the name is taken.
-Create = Callable[[str, bytes], bool]
+Create = Callable[[str, memoryview], bool]
 
 _FEWEST_FOR_TWO_THREADS = 100
 _WRITE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 _WRITE_FLAGS |= getattr(os, "O_NOFOLLOW", 0)  # A cloned repository can hold a link of any name.
 
 
-def create_files(folder: Path, files: Sequence[tuple[str, bytes]]) -> set[str]:
+def create_files(folder: Path, files: Sequence[tuple[str, memoryview]]) -> set[str]:
     """The names that were free. The caller keeps other writers out. Nothing is synced."""
 
-    def create_each(part: Sequence[tuple[str, bytes]], lane: int) -> set[str]:
+    def create_each(part: Sequence[tuple[str, memoryview]], lane: int) -> set[str]:
         with _creating_in(folder, f".writing-{lane}{TEMPORARY_SUFFIX}") as create:
             return {name for name, data in part if create(name, data)}
 
@@ -39,7 +39,7 @@ def _creating_in(folder: Path, temporary: str) -> Iterator[Create]:
     with ExitStack() as descriptors:
         quick = _linking(folder, descriptors)
 
-        def create(name: str, data: bytes) -> bool:
+        def create(name: str, data: memoryview) -> bool:
             nonlocal quick
             if quick:
                 try:
@@ -51,7 +51,7 @@ def _creating_in(folder: Path, temporary: str) -> Iterator[Create]:
         yield create
 
 
-def _rename_into_place(temporary: str, target: str, data: bytes) -> bool:
+def _rename_into_place(temporary: str, target: str, data: memoryview) -> bool:
     if os.access(target, os.F_OK):
         return False
     descriptor = os.open(temporary, _WRITE_FLAGS, 0o666)
@@ -66,7 +66,7 @@ def _rename_into_place(temporary: str, target: str, data: bytes) -> bool:
     return True
 
 
-def _write_all(descriptor: int, data: bytes) -> None:
+def _write_all(descriptor: int, data: memoryview) -> None:
     while data:
         data = data[os.write(descriptor, data) :]
 
@@ -84,7 +84,7 @@ if sys.platform == "linux":
             return partial(_link_into_place, opened(folder), opened("/proc/self/fd"))
         return None
 
-    def _link_into_place(folder: int, open_files: int, name: str, data: bytes) -> bool:
+    def _link_into_place(folder: int, open_files: int, name: str, data: memoryview) -> bool:
         descriptor = os.open(".", os.O_WRONLY | os.O_TMPFILE, 0o666, dir_fd=folder)
         try:
             _write_all(descriptor, data)

@@ -5,11 +5,13 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
+from itertools import cycle
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from antibody.core.errors import AntibodyError
 from antibody.core.limits import MEGABYTE
@@ -18,6 +20,9 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _MOST_WORKERS_ON_WINDOWS = 61
+_PARCELS_AHEAD = 3
+
+_slots: list[Any] = []  # In a worker, the memory that it shares with its parent.
 
 
 def usable_cores() -> int:
@@ -27,7 +32,9 @@ def usable_cores() -> int:
 
 
 @contextmanager
-def process_pool(workers: int, *, may_fork: bool = False) -> Iterator[Executor]:
+def process_pool(
+    workers: int, *, may_fork: bool = False, slots: Sequence[Any] = ()
+) -> Iterator[Executor]:
     """`may_fork` says that the work opens no SQLite file that this process has open."""
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
@@ -48,7 +55,7 @@ def process_pool(workers: int, *, may_fork: bool = False) -> Iterator[Executor]:
     _reuse_large_blocks()
     # A fork need not load the code again, but would copy the locks of any other thread.
     method = "fork" if may_fork and _is_the_only_thread() else "spawn"
-    pool = Pool(workers, get_context(method), _prepare_worker, (gc.get_threshold(),))
+    pool = Pool(workers, get_context(method), _prepare_worker, (gc.get_threshold(), slots))
     try:
         yield pool
     except BrokenExecutor:
@@ -58,6 +65,38 @@ def process_pool(workers: int, *, may_fork: bool = False) -> Iterator[Executor]:
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_a_second_process(
+    work: Callable[[memoryview], Result], parcels: Iterable[bytes], usual_size: int
+) -> Iterator[Result]:
+    """In order. The process may be forked, so first close any SQLite file that `work` opens.
+
+    Parcels go through shared memory. A pipe would have the worker wait for each 64 KB of one.
+    """
+    from multiprocessing.sharedctypes import RawArray
+
+    slots = [RawArray("B", usual_size) for _ in range(_PARCELS_AHEAD)]
+    pending: deque[Future[Result]] = deque()
+    with process_pool(1, may_fork=True, slots=slots) as pool:
+        for slot, parcel in zip(cycle(range(len(slots))), parcels):
+            while pending and (len(pending) == len(slots) or pending[0].done()):
+                yield pending.popleft().result()
+            if len(parcel) > usual_size:
+                pending.append(pool.submit(_from_pipe, work, parcel))
+            else:
+                memoryview(slots[slot]).cast("B")[: len(parcel)] = parcel
+                pending.append(pool.submit(_from_slot, work, slot, len(parcel)))
+        while pending:
+            yield pending.popleft().result()
+
+
+def _from_pipe(work: Callable[[memoryview], Result], parcel: bytes) -> Result:
+    return work(memoryview(parcel))
+
+
+def _from_slot(work: Callable[[memoryview], Result], slot: int, size: int) -> Result:
+    return work(memoryview(_slots[slot]).cast("B")[:size])
 
 
 def _is_the_only_thread() -> bool:
@@ -86,7 +125,8 @@ def _ctrl_c_put_off() -> Iterator[None]:
             signal.raise_signal(signal.SIGINT)
 
 
-def _prepare_worker(collection: tuple[int, int, int]) -> None:
+def _prepare_worker(collection: tuple[int, int, int], slots: Sequence[Any]) -> None:
+    _slots[:] = slots
     gc.freeze()  # What a fork inherits is the parent's to finalise.
     gc.set_threshold(*collection)
     _follow_parent()

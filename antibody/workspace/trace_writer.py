@@ -1,8 +1,6 @@
 """Adding traces: recognising those seen before, merging their meta, and linking grown logs."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
 from functools import cache, partial
 from itertools import chain, islice, takewhile
 from typing import TYPE_CHECKING, Any
@@ -16,7 +14,7 @@ from antibody.workspace.catalog import Entries, thread_of
 from antibody.workspace.files import file_stamp, locked, write_atomic
 from antibody.workspace.folders import Folders
 from antibody.workspace.new_files import create_files
-from antibody.workspace.processes import process_pool
+from antibody.workspace.processes import in_a_second_process
 from antibody.workspace.trace_files import decode_fields, decode_trace, encode_trace
 
 if TYPE_CHECKING:
@@ -25,7 +23,7 @@ from antibody.workspace.verdicts import VerdictLog
 
 _MOST_TURNS_REMEMBERED = 64
 _BATCH_TRACES = 1000
-_BATCH_BYTES = 4 * 1024 * 1024
+_BATCH_BYTES = 3 * 1024 * 1024
 _BATCHES_BEFORE_A_SECOND_PROCESS = 2
 
 
@@ -40,7 +38,7 @@ class _Incoming(msgspec.Struct, array_like=True, gc=False):
     id: str
     key: str
     thread: str | None
-    body: bytes
+    body: memoryview  # In the worker, of the memory that it shares.
     source: str
 
 
@@ -52,14 +50,9 @@ def write_stream(store: "TraceStore", traces: Iterable[Trace], parallel: bool) -
         return
     write = partial(_write_in_worker, type(store), store.folders)
     store.catalog.close()
-    with process_pool(1, may_fork=True) as pool:
-        pending: deque[Future[bytes]] = deque()
-        for batch in chain([first], batches):
-            pending.append(pool.submit(write, msgpack.encode(batch)))
-            while pending and (len(pending) > 3 or pending[0].done()):
-                yield from _decode_results(pending.popleft().result())
-        while pending:
-            yield from _decode_results(pending.popleft().result())
+    parcels = map(msgpack.encode, chain([first], batches))
+    for results in in_a_second_process(write, parcels, _BATCH_BYTES + _BATCH_BYTES // 8):
+        yield from _decode_results(results)
 
 
 def write_turn(store: "TraceStore", trace: Trace) -> Stored | None:
@@ -115,7 +108,7 @@ def _batches(traces: Iterable[Trace]) -> Iterator[list[_Incoming]]:
     batch: list[_Incoming] = []
     size = 0
     for trace in traces:
-        body = encode_trace(trace)
+        body = memoryview(encode_trace(trace))
         batch.append(
             _Incoming(trace.id, trace.key or trace.ref.key, thread_of(trace), body, trace.source)
         )
@@ -137,7 +130,7 @@ _decode_results = msgpack.Decoder(list[Stored]).decode
 
 
 def _write_in_worker(
-    kind: "Callable[[Folders], TraceStore]", folders: Folders, batch: bytes
+    kind: "Callable[[Folders], TraceStore]", folders: Folders, batch: memoryview
 ) -> bytes:
     return msgpack.encode(_write_batch(_worker_store(kind, folders), _decode_batch(batch)))
 
@@ -158,9 +151,9 @@ def _write_batch(store: "TraceStore", batch: list[_Incoming]) -> list[Stored]:
         return store.catalog.run(write_all, writes_traces=True)
 
 
-def _new_files(batch: list[_Incoming], keys: set[str]) -> list[tuple[str, bytes]]:
+def _new_files(batch: list[_Incoming], keys: set[str]) -> list[tuple[str, memoryview]]:
     """Of the first trace with each key that is not among these, and with each id."""
-    files: dict[str, bytes] = {}
+    files: dict[str, memoryview] = {}
     for each in batch:
         if each.key not in keys:
             keys.add(each.key)
@@ -184,9 +177,9 @@ def _write(
         if stored and stored.ref.key != incoming.key:
             return Stored(incoming.id, added=False, problem=_collision(stored))
         if stored := stored or (_readable(store, twin) if twin else None):
-            _merge(store, stored, decode_trace(incoming.id, incoming.body))
+            _merge(store, stored, decode_trace(incoming.id, bytes(incoming.body)))
         else:
-            write_atomic(store.path(incoming.id), incoming.body, sync=False)
+            write_atomic(store.path(incoming.id), bytes(incoming.body), sync=False)
     identifier = ids_by_key[incoming.key] = stored.id if stored else incoming.id
     superseded = 0
     if incoming.thread and (

@@ -92,6 +92,15 @@ def test_a_second_process_stores_a_long_stream_in_order(project, monkeypatch):
     assert [each.added for each in stored] == [True] * 20 + [False] * 10
 
 
+def test_a_second_process_stores_each_text_whole_whatever_its_size(project, monkeypatch):
+    monkeypatch.setattr(trace_writer, "_BATCH_BYTES", 4000)
+    texts = [f"{n} " * (5000 if n % 7 == 0 else 10 * n) for n in range(1, 60)]
+    traces = [new_trace([Message("user", text)], "test") for text in texts]
+    store = project.workspace.traces
+    stored = list(store.add(traces, parallel=True))
+    assert [store.get(each.id).messages[0].content for each in stored] == texts
+
+
 def test_two_exports_of_one_conversation_in_one_import_are_stored_once(project):
     traces = [new_trace([Message("user", text)], "test") for text in ("a\nb", "a\r\nb ")]
     stored = list(project.workspace.traces.add(traces))
