@@ -1,6 +1,5 @@
 """The server, through the SDK's own client."""
 
-import asyncio
 import json
 import os
 import sys
@@ -11,6 +10,7 @@ from mcp import Client, StdioServerParameters
 from antibody.mcp.server import MOST_CHARACTERS, build_server
 from tests.support.corpus import add_cases, add_handbook
 from tests.support.legal import add_lists
+from tests.support.loops import run_async
 from tests.support.project import chat
 
 
@@ -19,7 +19,7 @@ def through(server, work):
         async with Client(server) as client:
             return await work(client)
 
-    return asyncio.run(run())
+    return run_async(run())
 
 
 def result_of(project, tool, **arguments):

@@ -9,6 +9,7 @@ from antibody.core.verdict import Verdict
 from antibody.gate.decision import Decision
 from antibody.gate.gate import Gate
 from tests.support.gating import BAD, DOUBTFUL, GOOD, add_service, audit_lines
+from tests.support.loops import run_async
 from tests.support.project import chat
 
 
@@ -260,7 +261,6 @@ def test_the_async_twin(gate):
     async def both():
         return await asyncio.gather(gate.acheck(GOOD), gate.acheck(chat("Well?", BAD)))
 
-    with ThreadPoolExecutor(1) as pool:  # The browser tests keep a loop on the main thread.
-        results = pool.submit(lambda: asyncio.run(both())).result()
+    results = run_async(both())
 
     assert [each.decision for each in results] == ["APPROVE", "BLOCK"]

@@ -1,4 +1,3 @@
-import asyncio
 import json
 import shlex
 import subprocess
@@ -8,6 +7,7 @@ import pytest
 
 import antibody
 from tests.support.agent_runs import ALREADY_SENT, UNCONFIRMED, call, result, says, steps, user
+from tests.support.loops import run_async
 
 ASKED = [user("Cancel order 1."), call("get_order", id=1), result({"status": "sent"})]
 CANCEL = call("cancel_order", id=1)
@@ -183,7 +183,7 @@ def test_applies_to_reads_meta_however_it_is_given(project, checker):
         for meta, passes in ((sms, False), (chat, True)):
             assert workspace.gate("Sorry!", meta=meta).approved is passes
             assert live.check({"text": "Sorry!", "meta": meta}).approved is passes
-            assert asyncio.run(live.acheck(sorry, meta=meta)).approved is passes
+            assert run_async(live.acheck(sorry, meta=meta)).approved is passes
             assert workspace.check(sorry, meta=meta).exit_code == (0 if passes else 1)
         assert "must be an object" in live.check("Hi", meta="sms").findings[0].reason
 
