@@ -36,7 +36,6 @@ class Address:
     """A server and its token. Never from a file, so that a pull request cannot redirect text."""
 
     url: str = field(repr=False)
-    url_variable: str
     token: str = field(repr=False)
     token_variable: str
 
@@ -54,7 +53,7 @@ class Address:
         token = os.environ.get(token_variable, "").strip()
         if not (token.isascii() and token.isprintable()):
             raise AntibodyError(f"{token_variable} holds characters that no key has. Set it again.")
-        return cls(url, url_variable, token, token_variable)
+        return cls(url, token, token_variable)
 
     @property
     def origin(self) -> str:

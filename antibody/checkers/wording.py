@@ -65,15 +65,13 @@ _DOUBLED_ESCAPE = re.compile(r"\\\\[bdswBDSW.]")
 class Wording:
     """Tried on a message as it is stored, and then, unless `exact`, as a person reads it."""
 
-    def __init__(
-        self, source: str, flags: str = "i", *, exact: bool = False, field: str = "checker.pattern"
-    ) -> None:
+    def __init__(self, source: str, flags: str = "i", *, exact: bool = False) -> None:
         """Raises FieldError."""
-        self._regex = self._for_readable = compile_rule(source, flags, field)
+        self._regex = self._for_readable = compile_rule(source, flags)
         self._exact = exact
         self._by_line = bool(self._regex.flags & regex.MULTILINE)
         if not exact and (plain := _rewritten(source, _COPIED_ALONG)) != source:
-            self._for_readable = compile_rule(plain, flags, field)
+            self._for_readable = compile_rule(plain, flags)
 
     def first(self, content: str, timeout: float) -> tuple[int, int] | None:
         """A span of `content`. Raises TimeoutError."""

@@ -23,14 +23,10 @@ _SAMPLES = 3
 _CONTEXT = 50
 
 
-def backtest(workspace: Workspace, pattern: Pattern) -> Backtest:
-    """For any pattern, saved or not. It never calls a model or a service."""
-    return backtests(workspace, [pattern])[0]
-
-
 def backtests(
     workspace: Workspace, patterns: Sequence[Pattern], progress: Progress = no_progress
 ) -> list[Backtest]:
+    """For any patterns, saved or not. It never calls a model or a service."""
     if not patterns:
         return []
     found = sweep(workspace, patterns, spending=Spending(CallMode.CACHED), progress=progress)

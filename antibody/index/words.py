@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 from unicodedata import normalize
 
 import regex
@@ -27,7 +27,6 @@ from antibody.workspace.workspace import Workspace
 
 # "assistant" is its prose, and "tool" is calls and results together.
 Speaker = Literal["system", "user", "assistant", "tool", "call", "result"]
-SPEAKERS: tuple[Speaker, ...] = get_args(Speaker)
 
 # A part is all that one speaker or tool says in a trace. A contentless table cannot delete, so
 # `n` is never reused, and the join hides the words of a part that is gone.

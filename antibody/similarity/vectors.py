@@ -3,7 +3,7 @@
 Terms are hashed, so that a text's terms can be stored without a vocabulary.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from zlib import crc32
 
@@ -77,10 +77,6 @@ class Vectors:
         """Every row's product with a dense vector."""
         return self._row_sums(self._weights * dense[self._columns])
 
-    def cosines(self, row: int) -> Scores:
-        """How like one row every row is, from 0 to 1."""
-        return self.dot(self.centroid([row]))
-
     def rough_cosines(self, rows: Sequence[int], others: Sequence[int]) -> Scores:
         """A whole table of cosines at once, each within about 0.06."""
         return self._sketch[list(rows)] @ self._sketch[list(others)].T
@@ -98,7 +94,3 @@ class Vectors:
         sums = np.zeros(len(self), np.float32)
         sums[self._filled] = np.add.reduceat(values, self._starts[self._filled])
         return sums
-
-
-def tfidf(texts: Iterable[str]) -> Vectors:
-    return Vectors([terms(text) for text in texts])

@@ -4,7 +4,11 @@ import pytest
 
 from antibody.similarity.selection import diverse, similar
 from antibody.similarity.tokens import words
-from antibody.similarity.vectors import tfidf
+from antibody.similarity.vectors import Vectors, terms
+
+
+def tfidf(texts):
+    return Vectors([terms(text) for text in texts])
 
 
 @pytest.mark.parametrize(
@@ -22,7 +26,8 @@ def test_words(text, expected):
 
 
 def test_cosines_in_a_script_without_spaces():
-    alike = tfidf(["很抱歉，我无法帮助你", "", "很抱歉，我无法回答", "明天天气晴朗"]).cosines(0)
+    vectors = tfidf(["很抱歉，我无法帮助你", "", "很抱歉，我无法回答", "明天天气晴朗"])
+    alike = vectors.dot(vectors.centroid([0]))
     assert alike[0] == pytest.approx(1)
     assert alike[2] > 0.3
     assert alike[1] == alike[3] == 0

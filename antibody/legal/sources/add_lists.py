@@ -147,7 +147,6 @@ def _tidy(text: str) -> str:
 
 @dataclass
 class ListReport:
-    kind: Kind
     path: Path  # Where the entries are kept.
     added: int = 0  # New or changed.
     seen: int = 0
@@ -168,7 +167,7 @@ def add_list(
 
     authorities = Authorities(workspace)
     folder = workspace.sources / kind
-    report = ListReport(kind, folder / file_name(f"{_list_name(path)}.jsonl"))
+    report = ListReport(folder / file_name(f"{_list_name(path)}.jsonl"))
     try:
         with workspace.lock("lists"):
             if not is_bulk_file(path):
