@@ -4,17 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from antibody.checkers.base import CheckerType, Reach, Setting, seconds_left
+from antibody.checkers.base import CheckerType, Reach, Setting
 from antibody.checkers.paraphrase import in_words
-from antibody.checkers.wording import Wording, in_yaml, perhaps_meant
+from antibody.checkers.wording import TimeLimit, Wording, in_yaml, perhaps_meant
 from antibody.core.errors import FieldError, not_one_of
-from antibody.core.limits import over_limit
 from antibody.core.outcome import PASSED, Finding, Outcome, Subject, Unchecked, unchecked
 from antibody.core.pattern import Pattern
 from antibody.core.trace import ROLES, Message, Role
 
 _EVERY_ROLE = (None, "all", "any")
-_TIMEOUTS_BEFORE_STOPPING = 3
 _LONGEST_QUOTE = 2000
 _MOST_FINDINGS_A_MESSAGE = 1000
 # Back references and inline flags would reach into another rule's part of a combined one.
@@ -31,8 +29,7 @@ class Rule:
         self.regexes = [(source, flags)]
         self._wording = Wording(source, flags, exact=exact)
         self._reason = f"matched /{source}/"
-        self._seconds = seconds
-        self._timeouts = 0
+        self._limit = TimeLimit(seconds)
         # With nothing to show that its quoting is meant, a message that turns on it is no pass.
         self._unquoted: Wording | None = None
         is_proven = exact or pattern.should_hit or pattern.examples or self.role == "tool"
@@ -44,8 +41,7 @@ class Rule:
         self, subject: Subject, deadline: float | None = None, lines: Sequence[int] | None = None
     ) -> Outcome:
         """`lines` are the only messages on trial that could match, where that is known."""
-        # A live gate outlasts any run, so there one bad input must not stop the rule for good.
-        if deadline is None and self._timeouts >= _TIMEOUTS_BEFORE_STOPPING:
+        if self._limit.has_stopped(deadline):
             return unchecked("The rule kept timing out, so it was stopped. Simplify the regex.")
         findings: list[Finding] = []
         in_doubt = False
@@ -53,8 +49,7 @@ class Rule:
         for line, message in [(n, messages[n - 1]) for n in lines] if lines else subject.messages():
             if self.role and message.role != self.role:
                 continue
-            # A slow neighbour must not use up the time in which a quick rule could still block.
-            timeout = max(seconds_left(deadline, self._seconds), min(self._seconds, 0.05))
+            timeout = self._limit.timeout(deadline)
             try:
                 if subject.every_finding:
                     spans = self._wording.every(message.content, timeout, _MOST_FINDINGS_A_MESSAGE)
@@ -64,8 +59,7 @@ class Rule:
                 if self._unquoted and self._unquoted.first(message.content, timeout):
                     in_doubt = True
             except TimeoutError:
-                self._timeouts += 1
-                slow = over_limit("The rule timed out: its time", "rule_seconds", self._seconds)
+                slow = self._limit.timed_out("The rule")
                 return Outcome(tuple(findings), Unchecked(str(slow)))
         if findings:
             return Outcome(tuple(sorted(findings, key=lambda each: (each.line, each.start))))

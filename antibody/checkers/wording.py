@@ -8,12 +8,15 @@ from unicodedata import is_normalized, normalize
 
 import regex
 
+from antibody.checkers.base import seconds_left
 from antibody.core.errors import FieldError, not_one_of
+from antibody.core.limits import LimitError, over_limit
 from antibody.core.readable import Readable, composed, readable, readable_lines
 
 # JavaScript's g and u describe what this engine does anyway.
 _FLAGS = {"i": regex.I, "m": regex.M, "s": regex.S, "x": regex.X, "g": 0, "u": 0}
 _MOST_UNROLLED = 200_000
+_TIMEOUTS_BEFORE_STOPPING = 3
 _ESCAPE_OR_SET = r"\\.|\[\^?\]?(?:\\.|\[:\^?\w++:\]|[^\]\\])*+\]?"
 _STRUCTURE = re.compile(rf"{_ESCAPE_OR_SET}|\{{(?P<least>\d++)[^{{}}]*+\}}|.", re.DOTALL)
 _COMMENT = rf"(?P<kept>{_ESCAPE_OR_SET})|\(\?#(?:\\.|[^)\\])*+\)?"
@@ -106,6 +109,27 @@ class Wording:
                 yield self._for_readable, read
                 if self._by_line and "\n" in content:
                     yield self._for_readable, readable_lines(content)
+
+
+class TimeLimit:
+    """How long one regex may take on a message, and whether it has been too slow too often."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._timeouts = 0
+
+    def has_stopped(self, deadline: float | None) -> bool:
+        # A live gate outlasts any run, so there one bad input must not stop a regex for good.
+        return deadline is None and self._timeouts >= _TIMEOUTS_BEFORE_STOPPING
+
+    def timeout(self, deadline: float | None) -> float:
+        # A slow neighbour must not use up the time in which a quick regex could still block.
+        return max(seconds_left(deadline, self.seconds), min(self.seconds, 0.05))
+
+    def timed_out(self, what: str) -> LimitError:
+        """Count a timeout, and put it into words."""
+        self._timeouts += 1
+        return over_limit(f"{what} timed out: its time", "rule_seconds", self.seconds)
 
 
 @lru_cache(maxsize=4096)

@@ -11,13 +11,12 @@ from operator import attrgetter
 
 import msgspec
 
-from antibody.checkers.base import seconds_left
 from antibody.checkers.conditions import PATH, ConditionError, KeyPath, operands, paths_in, trimmed
 from antibody.checkers.folding import every_fold, fold
 from antibody.checkers.literals import meets, required_strings
 from antibody.checkers.near_misses import near_miss_in
 from antibody.checkers.steps.shape import VARIABLES, WHOLE_CALL, Matcher, Relation, is_named
-from antibody.checkers.wording import Wording
+from antibody.checkers.wording import TimeLimit, Wording
 from antibody.core.errors import AntibodyError
 from antibody.core.limits import over_limit
 from antibody.core.outcome import Subject
@@ -32,7 +31,6 @@ _WHOLE_NUMBERS = msgspec.json.Decoder(
 )
 _ABSENT = object()
 _WRITTEN_OUT = (dict, list, bool)
-_TIMEOUTS_BEFORE_STOPPING = 3
 _MOST_NEEDS = 2
 
 
@@ -51,7 +49,7 @@ class StepTest:
         self.matcher, self.seconds = matcher, seconds
         self._wording = Wording(matcher.text) if matcher.text else None
         self._needs = required_strings(matcher.text, "i")[:_MOST_NEEDS] if matcher.text else []
-        self._timeouts = 0
+        self._limit = TimeLimit(seconds)
         self.is_empty = not (matcher.text or matcher.where)  # Every step fits.
         self.minds_near_misses = False
         reads = matcher.where.reads if matcher.where else {}
@@ -112,18 +110,16 @@ class StepTest:
         if key not in memo:
             if self._needs and not meets(self._needs, _fold_of(step, subject.steps)):
                 return None
-            # A live gate outlasts any run, so there one bad input must not stop it for good.
-            if deadline is None and self._timeouts >= _TIMEOUTS_BEFORE_STOPPING:
+            if self._limit.has_stopped(deadline):
                 raise SearchTooSlowError(
                     f"{self.matcher.field}.text kept timing out, so it was stopped. Simplify it."
                 )
-            timeout = max(seconds_left(deadline, self.seconds), min(self.seconds, 0.05))
+            timeout = self._limit.timeout(deadline)
             try:
                 memo[key] = self._wording.first(step.text, timeout)
             except TimeoutError:
-                self._timeouts += 1
-                what = f"{self.matcher.field}.text timed out: its time"
-                raise SearchTooSlowError(over_limit(what, "rule_seconds", self.seconds)) from None
+                slow = self._limit.timed_out(f"{self.matcher.field}.text")
+                raise SearchTooSlowError(slow) from None
         span: tuple[int, int] | None = memo[key]
         return span
 
