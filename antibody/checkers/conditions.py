@@ -154,6 +154,11 @@ def paths_in(source: str) -> Iterator[KeyPath]:
                 yield path
 
 
+def guards_for(path: KeyPath, prefix: str = "") -> list[str]:
+    """The clauses that keep a reading of this path from raising."""
+    return [f"has({prefix}{'.'.join(path[:length])})" for length in range(2, len(path) + 1)]
+
+
 def operands(source: str, operator: str) -> list[str]:
     """The parts that `&&` or `||` joins, if that is the outermost operator; else the whole."""
     looser = ("?", "||") if operator == "&&" else ("?",)

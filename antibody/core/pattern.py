@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from antibody.core.text import slug
 from antibody.core.trace import compact_json
 
 Status = Literal["proposed", "calibrating", "watching", "retired"]
@@ -99,6 +100,10 @@ class Pattern:
         if not self.runner_up or self.status != "calibrating":
             return None
         return replace(self, checker=self.runner_up, runner_up=None, uid=f"{self.uid}-runner-up")
+
+    def goes_by(self, typed: str) -> bool:
+        """Whether these words, as a name, would be its name, id or ref."""
+        return slug(typed) in (slug(self.name), slug(self.id), slug(self.ref))
 
     def is_named_by(self, identifier: str | None, uid: str | None) -> bool:
         """A uid outranks an id, which another branch may have given to another pattern."""

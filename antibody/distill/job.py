@@ -155,10 +155,7 @@ def _follow(evidence: Evidence, proposal: Proposal, left: list[FlaggedTrace], pl
 
 
 def _named(evidence: Evidence, typed: str) -> Pattern | None:
-    for pattern in evidence.patterns.all:
-        if slug(typed) in (slug(pattern.name), slug(pattern.id), slug(pattern.ref)):
-            return pattern
-    return None
+    return next((each for each in evidence.patterns.all if each.goes_by(typed)), None)
 
 
 def _carry_out(evidence: Evidence, plan: _Plan, dry_run: bool, progress: Progress) -> Distilled:

@@ -80,6 +80,12 @@ def context_of(fields: Fields, *, is_whole: bool = True) -> dict[str, Any]:
     return found | response_links(*bodies) | own
 
 
+def merged_meta(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """The earlier context stands, but a later one may add a score or change it."""
+    graded = [each["scores"] for each in (earlier, later) if isinstance(each.get("scores"), dict)]
+    return later | earlier | ({"scores": graded[0] | graded[1]} if len(graded) == 2 else {})
+
+
 def response_links(*bodies: Fields) -> dict[str, Any]:
     """The ids by which the Responses API chains its calls, from a request and its response."""
     links: dict[str, Any] = {}

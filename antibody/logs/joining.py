@@ -10,7 +10,13 @@ from typing import Any
 from antibody.core.limits import Limits
 from antibody.core.trace import CONVERSATION_ID, Message
 from antibody.logs.base import Conversation, Found, Place
-from antibody.logs.context import KEPT_BY_SERVER, PREVIOUS_RESPONSE_ID, RESPONSE_ID, epoch_seconds
+from antibody.logs.context import (
+    KEPT_BY_SERVER,
+    PREVIOUS_RESPONSE_ID,
+    RESPONSE_ID,
+    epoch_seconds,
+    merged_meta,
+)
 from antibody.logs.fields import as_name
 from antibody.logs.groups import Group, Groups, pack, unpack
 from antibody.logs.history import likeness, without_system
@@ -220,11 +226,9 @@ def _instructions(turn: Conversation) -> list[str]:
 
 def _merged(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     """The first turn's context, with the latest of each score and every turn's own id."""
-    meta = later | earlier
+    meta = merged_meta(earlier, later)
     if PREVIOUS_RESPONSE_ID not in earlier:
         meta.pop(PREVIOUS_RESPONSE_ID, None)
-    if isinstance(earlier.get("scores"), dict) and isinstance(later.get("scores"), dict):
-        meta["scores"] = earlier["scores"] | later["scores"]
     for key in ("trace_id", RESPONSE_ID):
         if key in earlier and key in later:
             ids = earlier.get(f"{key}s")

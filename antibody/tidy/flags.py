@@ -13,7 +13,7 @@ from antibody.core.verdict import FLAG_PREFIX, reviewer_key
 from antibody.index import amending
 from antibody.index.flags import Flag
 from antibody.index.snapshot import Snapshot
-from antibody.tidy.patterns import Tidied, demotions, free_name, misses, unmeasured
+from antibody.tidy.patterns import Tidied, as_written, demotions, free_name, misses, unmeasured
 from antibody.workspace.git import may_diverge
 from antibody.workspace.workspace import Workspace
 
@@ -22,7 +22,7 @@ NO_PATTERN = "none"
 
 def move(workspace: Workspace, names: Sequence[str], to: str | None) -> Tidied:
     """With None, or "none", they wait again. A trace that has no flag is given one."""
-    snapshot = Snapshot.take(workspace, workspace.registry.load())
+    snapshot = as_written(workspace)
     target = None if to is None or to.strip().lower() == NO_PATTERN else snapshot.patterns.one(to)
     flags: dict[str, Flag] = {}
     unflagged: dict[str, None] = {}
@@ -64,7 +64,7 @@ def split(
     """Make a new pattern of some of a pattern's flags. Its checker is learned with no model."""
     from antibody.distill.job import distill_group
 
-    snapshot = Snapshot.take(workspace, workspace.registry.load())
+    snapshot = as_written(workspace)
     source = snapshot.patterns.one(typed)
     name = free_name(snapshot.patterns, name)
     flags: list[Flag] = []
@@ -97,7 +97,7 @@ def split(
 
 def ignore(workspace: Workspace, names: Sequence[str], ignored: bool = True) -> Tidied:
     """A trace's id stands for all its flags that are in no pattern."""
-    snapshot = Snapshot.take(workspace, workspace.registry.load())
+    snapshot = as_written(workspace)
     flags: dict[str, Flag] = {}
     for name in _some(names):
         if not (found := snapshot.flags_named(name)):
@@ -111,7 +111,7 @@ def ignore(workspace: Workspace, names: Sequence[str], ignored: bool = True) -> 
 
 
 def edit_note(workspace: Workspace, name: str, note: str) -> Tidied:
-    snapshot = Snapshot.take(workspace, workspace.registry.load())
+    snapshot = as_written(workspace)
     own = [each for each in snapshot.flags_named(name) if each.verdict in snapshot.mine]
     if len(own) != 1:
         raise AntibodyError(
@@ -148,7 +148,7 @@ def _list_examples(before: Snapshot, flags: list[Flag], target: Pattern | None) 
     workspace = before.workspace
     if may_diverge(workspace.root):
         return
-    after = Snapshot.take(workspace, workspace.registry.load())
+    after = as_written(workspace)
     sources = {each.pattern for each in flags}
     for pattern in after.patterns.all:
         if pattern.ref in sources or (target and pattern.ref == target.ref):

@@ -65,7 +65,7 @@ def resume(workspace: Workspace, typed: str) -> Tidied:
 
 
 def delete(workspace: Workspace, typed: str) -> Tidied:
-    snapshot = Snapshot.take(workspace, workspace.registry.load())
+    snapshot = as_written(workspace)
     if gone := _removed_by_hand(snapshot, typed):
         workspace.registry.mark_deleted(*gone)
         return Tidied(f"The file of {gone[0]} was gone. It is now marked as deleted.", id=gone[0])
@@ -75,7 +75,7 @@ def delete(workspace: Workspace, typed: str) -> Tidied:
         if (name["id"], name.get("uid")) in snapshot.named_patterns:
             workspace.registry.mark_deleted(name["id"], name.get("uid"))
     copy = workspace.registry.remove(pattern)
-    after = Snapshot.take(workspace, workspace.registry.load())
+    after = as_written(workspace)
     flags = [each.id for each in after.flags if each.id in held and each.state == "waiting"]
     waiting = f" {counted(len(flags), 'flag')} can join another pattern." if flags else ""
     said = f"Deleted {pattern.label}.{waiting} A copy of its file is in {copy}."
@@ -123,7 +123,7 @@ def promote(
 
 def merge(workspace: Workspace, keep: str, others: Sequence[str]) -> Tidied:
     """The one that is kept answers to the others' names, so their verdicts need not change."""
-    snapshot = Snapshot.take(workspace, workspace.registry.load())
+    snapshot = as_written(workspace)
     kept = snapshot.patterns.one(keep)
     gone = list({each.ref: each for each in map(snapshot.patterns.one, others)}.values())
     if not gone or kept in gone:
@@ -158,11 +158,16 @@ def merge(workspace: Workspace, keep: str, others: Sequence[str]) -> Tidied:
     return Tidied.of(merged, said, [each.id for each in moved], warnings)
 
 
+def as_written(workspace: Workspace) -> Snapshot:
+    """With no checker validated, so that a pattern whose checker is broken can still be tidied."""
+    return Snapshot.take(workspace, workspace.registry.load())
+
+
 def free_name(registry: Patterns, typed: str, owner: Pattern | None = None) -> str:
     if not (name := slug(typed)):
         raise AntibodyError("A name needs a letter or a digit, as in promises-a-refund.")
     for each in registry.all:
-        if each is not owner and name in (slug(each.name), slug(each.id), slug(each.ref)):
+        if each is not owner and each.goes_by(name):
             raise AntibodyError(f"{each.label} has that name. Choose another, or merge the two.")
     return name
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from antibody.checkers.conditions import guards_for
 from antibody.distill.steps.priors import stems
 from antibody.distill.steps.runs import ITEM, Field, StepClass
 from antibody.distill.steps.study import Study
@@ -38,7 +39,7 @@ class _Column(NamedTuple):
         """Its guards, and its value, in CEL."""
         path = self.field.path
         name = prefix + ".".join(path)
-        guards = [f"has({prefix}{'.'.join(path[:n])})" for n in range(2, len(path) + 1)]
+        guards = guards_for(path, prefix)
         if self.is_mixed:
             guards.append(_TYPES.get(self.sort, "type({}) == string").format(name))
         return guards, f"size({name})" if self.sort == "size" else name

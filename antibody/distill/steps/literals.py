@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
+from antibody.checkers.conditions import KeyPath
 from antibody.distill.evidence import FlaggedTrace
 from antibody.distill.steps.priors import pieces
-from antibody.distill.steps.runs import ITEM, KeyPath, Runs, StepClass
+from antibody.distill.steps.runs import ITEM, Runs, StepClass
 
 _PERSONAL_KEY = re.compile(
     r"\b(?:e ?mail|phone|mobile|street|address|city|zip|post ?code|postal|dob|birth\w*|ssn|iban"

@@ -9,12 +9,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from antibody.checkers.conditions import KeyPath
 from antibody.core.steps import StepKind, Steps
 from antibody.core.trace import Trace
 from antibody.distill.tokens import Integers, Mask
 
 ITEM = "*"  # In a path: any item of a list.
-KeyPath = tuple[str, ...]  # It starts with `args` or `result`.
 
 _DEEPEST = 4
 _MOST_ITEMS = 25
@@ -41,7 +41,7 @@ ANY_MESSAGE = StepClass("any")
 class Field:
     """The values found at one path. A row occurs once for each item, if the path has a list."""
 
-    path: KeyPath
+    path: KeyPath  # It starts with `args` or `result`.
     rows: list[int] = field(default_factory=list)
     values: list[Any] = field(default_factory=list)
 

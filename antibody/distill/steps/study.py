@@ -7,13 +7,14 @@ from math import log
 
 import numpy as np
 
+from antibody.checkers.conditions import KeyPath
 from antibody.checkers.steps.search import same_key
 from antibody.checkers.steps.shape import WHOLE_CALL
 from antibody.distill.evidence import FlaggedTrace
 from antibody.distill.likelihood import Likelihood
 from antibody.distill.steps.literals import Literals
 from antibody.distill.steps.priors import Hints, Toolbox, Tools, stems
-from antibody.distill.steps.runs import KeyPath, Runs, StepClass
+from antibody.distill.steps.runs import Runs, StepClass
 from antibody.distill.steps.terms import AGREEMENT
 from antibody.distill.steps.traits import Trait, traits_of
 from antibody.distill.tokens import Floats, Integers, Mask

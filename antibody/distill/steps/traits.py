@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from antibody.checkers.conditions import KeyPath, guards_for
 from antibody.distill.steps.literals import is_personal
-from antibody.distill.steps.runs import ITEM, Field, KeyPath, Runs, StepClass
+from antibody.distill.steps.runs import ITEM, Field, Runs, StepClass
 from antibody.distill.steps.terms import AGREEMENT, TermIndex, as_regex, weight_of
 
 _MOST_CHOICES = 12
@@ -38,7 +39,7 @@ class Trait:
     needs: KeyPath = ()  # An argument of the candidate, without which the test means nothing.
 
     def presence(self) -> str:
-        return " && ".join(_has(self.needs))
+        return " && ".join(guards_for(self.needs))
 
     def matcher(self, *, negated: bool = False, in_cel: bool = False) -> dict[str, str]:
         """Its `text` or its `where`."""
@@ -49,13 +50,13 @@ class Trait:
         if ITEM in path:
             at = path.index(ITEM)
             item = ("x", *path[at + 1 :])
-            inner = [*_has(item), *self.guards, test]
+            inner = [*guards_for(item), *self.guards, test]
             body = " && ".join(each.replace("{}", ".".join(item), 1) for each in inner)
             path, clauses = path[:at], ["type({}) == list", f"{{}}.exists(x, {body})"]
         else:
             clauses = [*self.guards, test]
         clauses[-1] = "!" * negated + clauses[-1]
-        clauses = [*_has(path), *(each.replace("{}", ".".join(path), 1) for each in clauses)]
+        clauses = [*guards_for(path), *(each.replace("{}", ".".join(path), 1) for each in clauses)]
         return {"where": " && ".join(dict.fromkeys(clauses))}
 
 
@@ -212,7 +213,3 @@ def _roundest(low: float, high: float) -> float | None:
         if cut < high or cut == low:
             return cut
     return None
-
-
-def _has(path: KeyPath) -> list[str]:
-    return [f"has({'.'.join(path[:length])})" for length in range(2, len(path) + 1)]

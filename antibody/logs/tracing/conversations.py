@@ -9,12 +9,12 @@ from msgspec import structs
 
 from antibody.core.trace import CONVERSATION_ID, Message
 from antibody.logs.base import Conversation, Place
-from antibody.logs.context import PREVIOUS_RESPONSE_ID, RESPONSE_ID, context
+from antibody.logs.context import PREVIOUS_RESPONSE_ID, RESPONSE_ID, context, merged_meta
 from antibody.logs.fields import ShapeError, decoded, fold
 from antibody.logs.history import continued, with_history
 from antibody.logs.payloads import system_of
 from antibody.logs.sides import alternatives
-from antibody.logs.tracing.spans import DEEPEST, TracedSpan, merged_meta
+from antibody.logs.tracing.spans import DEEPEST, TracedSpan
 from antibody.logs.tracing.threads import ModelCall, Thread, Turn, add_tool_spans, weave
 from antibody.logs.tracing.wrappers import pair_lone_results, read_span_side
 

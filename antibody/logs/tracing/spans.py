@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct, structs
 
 from antibody.logs.base import Place
+from antibody.logs.context import merged_meta
 from antibody.logs.fields import fold
 from antibody.logs.groups import Group
 
@@ -49,12 +50,6 @@ def gathered(group: Group) -> Iterator[tuple[Place, list[TracedSpan]]]:
             if span is not part:
                 _complete(span, part)
         yield parts[0][0], sorted(spans.values(), key=lambda each: each.start)
-
-
-def merged_meta(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-    """The earlier span's context stands, but any span may add a score."""
-    graded = [each["scores"] for each in (earlier, later) if isinstance(each.get("scores"), dict)]
-    return later | earlier | ({"scores": graded[0] | graded[1]} if len(graded) == 2 else {})
 
 
 def cases(spans: list[TracedSpan]) -> list[list[TracedSpan]]:
