@@ -20,6 +20,7 @@ from antibody.analysis.runs import (
     Marks,
     Mask,
     RunGroups,
+    RunsRequest,
     how_many,
     registry_remarks,
 )
@@ -48,15 +49,16 @@ _ORDER: dict[Change, int] = {"worse": 0, "better": 1, "unclear": 2}
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareRequest:
+class CompareRequest(RunsRequest):
     before: str  # A path, or KEY=VALUE.
     after: str
     pair: str | None = None
     where: Sequence[str] = ()
-    only: Sequence[str] = ()
     logs: LogSettings | None = field(default_factory=LogSettings)  # None allows no path.
-    examples: bool = False
-    parallel: bool = False
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.pair] if self.pair else []
 
 
 class SideCount(Count, kw_only=True):
@@ -146,16 +148,7 @@ def compare(
 ) -> RunComparison:
     """Without `spending`, no model or service is called."""
     snapshot, spending = Snapshot.take(workspace), spending or Spending(CallMode.CACHED)
-    gatherer = Gatherer(
-        snapshot=snapshot,
-        patterns=snapshot.patterns.chosen(request.only),
-        keys=[request.pair] if request.pair else [],
-        quotes=request.examples,
-        spending=spending,
-        progress=progress,
-        parallel=request.parallel,
-    )
-    with closing(gatherer):
+    with closing(Gatherer(snapshot, request, spending, progress)) as gatherer:
         before, after = _sides(gatherer, request)
     problems, warnings = registry_remarks(snapshot)
     for name, runs in ((request.before, before), (request.after, after)):

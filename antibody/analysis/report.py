@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from msgspec import Struct
@@ -17,6 +17,7 @@ from antibody.analysis.runs import (
     Marks,
     Mask,
     RunGroups,
+    RunsRequest,
     how_many,
     registry_remarks,
 )
@@ -46,15 +47,12 @@ from antibody.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReportRequest:
+class ReportRequest(RunsRequest):
     paths: Sequence[str] = ()  # With none, the store.
     logs: LogSettings = field(default_factory=LogSettings)
     selection: Selection = field(default_factory=Selection)
-    only: Sequence[str] = ()
     by: str | None = None
     against: str | None = None  # A key, or the condition under which a run has failed.
-    examples: bool = False
-    parallel: bool = False
 
     @property
     def keys(self) -> list[str]:
@@ -172,7 +170,8 @@ def counted_traces(
     `value` is a segment's, as JSON. With `request.against`, only failures are kept.
     """
     snapshot = Snapshot.take(workspace)
-    runs = _gather(snapshot, request, None, no_progress, pattern)
+    asked = replace(request, only=[pattern]) if pattern else request
+    runs = _gather(snapshot, asked, None, no_progress)
     kept = np.ones(len(runs.ids), bool)
     if pattern:
         marks = runs.marks[0]
@@ -193,24 +192,11 @@ def counted_traces(
 
 
 def _gather(
-    snapshot: Snapshot,
-    request: ReportRequest,
-    spending: Spending | None,
-    progress: Progress,
-    pattern: str | None = None,
+    snapshot: Snapshot, request: ReportRequest, spending: Spending | None, progress: Progress
 ) -> CheckedRuns:
     if (request.logs.format or request.logs.map) and not request.paths:
         raise AntibodyError("--format and --map describe logs. Name them: `antibody report PATH`.")
-    gatherer = Gatherer(
-        snapshot=snapshot,
-        patterns=snapshot.patterns.chosen([pattern] if pattern else request.only),
-        keys=request.keys,
-        quotes=request.examples,
-        spending=spending,
-        progress=progress,
-        parallel=request.parallel,
-    )
-    with closing(gatherer):
+    with closing(Gatherer(snapshot, request, spending, progress)) as gatherer:
         if request.paths:
             return gatherer.fresh(request.paths, request.selection, request.logs, repeats=False)
         return gatherer.stored(request.selection)

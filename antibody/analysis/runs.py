@@ -15,7 +15,7 @@ from antibody.checkers.table import checker_type
 from antibody.core.errors import AntibodyError
 from antibody.core.intake import Intake
 from antibody.core.pattern import Pattern
-from antibody.core.progress import Progress, no_progress
+from antibody.core.progress import Progress
 from antibody.core.spending import Spending
 from antibody.core.text import one_line
 from antibody.core.trace import Trace, compact_json
@@ -117,21 +117,38 @@ class LogSettings:
     skip_bad: bool = False
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
+class RunsRequest:
+    """What `report` and `compare` are both asked."""
+
+    only: Sequence[str] = ()
+    examples: bool = False
+    parallel: bool = False
+
+    @property
+    def keys(self) -> list[str]:
+        """Of meta, whose values are wanted for each run."""
+        return []
+
+
 class Gatherer:
     """Without `spending`, no model or service is called, and stored answers are used."""
 
-    snapshot: Snapshot
-    patterns: Sequence[Pattern]
-    keys: Sequence[str] = ()
-    quotes: bool = False
-    spending: Spending | None = None
-    progress: Progress = no_progress
-    parallel: bool = False
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        request: RunsRequest,
+        spending: Spending | None,
+        progress: Progress,
+    ) -> None:
+        self.snapshot, self.request = snapshot, request
+        self.spending, self.progress = spending, progress
+        self.patterns = snapshot.patterns.chosen(request.only)
+        self.keys = request.keys
 
     @cached_property
     def _index(self) -> Index:
-        return Index(self.snapshot.workspace, self.progress, parallel=self.parallel)
+        return Index(self.snapshot.workspace, self.progress, parallel=self.request.parallel)
 
     def close(self) -> None:
         if "_index" in vars(self):
@@ -163,7 +180,7 @@ class Gatherer:
             hits = judged.of(pattern).hits if pattern in tied else {}
             dismissed = self._dismissed(pattern, hits)
             runs.marks.append(marks := _marks(pattern, found, dismissed, ids, ids.among))
-            if self.quotes:
+            if self.request.examples:
                 some = IdSet.of(islice((found.hits & ids) - dismissed, _TRIED_FOR_QUOTES))
                 quoted = index.sweep([pattern], some).of(pattern).hits
                 marks.examples = self._examples(pattern, quoted.values())
@@ -220,7 +237,7 @@ class Gatherer:
             dismissed = self._dismissed(pattern, result.hits)
             marks = _marks(pattern, found, dismissed, ids, lambda some: ids.among(some)[order])
             standing = (hit for name, hit in result.hits.items() if name not in dismissed)
-            marks.examples = self._examples(pattern, standing) if self.quotes else []
+            marks.examples = self._examples(pattern, standing) if self.request.examples else []
             runs.marks.append(marks)
         return runs
 
