@@ -2,14 +2,11 @@
 
 import pytest
 
-from tests.logs.test_joining import assistant, exchange, user
+from tests.logs.products import text, user
+from tests.logs.test_joining import assistant, exchange
 
 STOPPED = {"finishReason": "stop"}
 CALL = "assistant: [tool_call] find({})"
-
-
-def text(words, **more):
-    return {"type": "text", "text": words, **more}
 
 
 def parts(*each):

@@ -2,9 +2,7 @@
 
 import pytest
 
-
-def user(text):
-    return {"role": "user", "content": text}
+from tests.logs.products import user
 
 
 def assistant(text):

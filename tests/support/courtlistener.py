@@ -1,10 +1,11 @@
-"""A strict stand-in for CourtListener's look-up: it refuses what the service refuses."""
+"""Stand-ins for CourtListener. The strict one refuses what the service's look-up refuses."""
 
 import json
 import threading
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 
 from eyecite import get_citations
 from eyecite.models import FullCaseCitation
@@ -13,15 +14,31 @@ API = "/api/rest/v4/"
 TOKEN = "a-secret-token"
 
 
-class StrictService(ThreadingHTTPServer):
+class Service(ThreadingHTTPServer):
+    """Subclass it and write `answer`, which gives a status, a reply and perhaps headers."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []  # Each one's path, with its query or form.
+
+    @contextmanager
+    def in_use(self, monkeypatch):
+        with self:
+            threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+            monkeypatch.setenv("COURTLISTENER_URL", self.url)
+            monkeypatch.setenv("COURTLISTENER_TOKEN", TOKEN)
+            yield self
+            self.shutdown()
+
+
+class StrictService(Service):
     """`cases` holds (name, cite, year, {kind of opinion: text}). `fault` is the next replies."""
 
     def __init__(self, *cases):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.cases, self.requests, self.fault = cases, [], None
+        super().__init__()
+        self.cases, self.fault = cases, None
         self.citations_this_minute = 0
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def answer(self, method, path, form):
         if self.fault:
@@ -81,13 +98,16 @@ class StrictService(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def respond(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0))).decode()
-        path, form = self.path.removeprefix(API), dict(parse_qsl(body))
+        url = urlsplit(self.path)
+        path, form = url.path.removeprefix(API), dict(parse_qsl(url.query or body))
         self.server.requests.append((path, form))
         if self.headers["authorization"] == f"Token {TOKEN}":
-            status, reply = self.server.answer(self.command, path, form)
+            status, reply, *headers = self.server.answer(self.command, path, form)
         else:
-            status, reply = 401, {"detail": "Invalid token."}
+            status, reply, headers = 401, {"detail": "Invalid token."}, []
         self.send_response(status)
+        for name, value in dict(*headers).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())
 

@@ -1,21 +1,17 @@
-import json
 import threading
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-API = "/api/rest/v4/"
+from tests.support.courtlistener import API, Service
 
 
-class Service(HTTPServer):
+class PagedService(Service):
     """Three decisions, two to a page. `faults` holds replies to give first, by path."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests, self.faults, self.lookups = [], {}, []
+        super().__init__()
+        self.faults, self.lookups = {}, []
 
     def cluster(self, number):
         return {
@@ -28,7 +24,7 @@ class Service(HTTPServer):
             "sub_opinions": [f"{self.url}{API}opinions/{number}{kind}/" for kind in (2, 1)],
         }
 
-    def answer(self, path, query):
+    def answer(self, method, path, query):
         if self.faults.get(path):
             return self.faults[path].pop(0)
         if path == "clusters/":
@@ -51,36 +47,12 @@ class Service(HTTPServer):
         return 200, {"type": "020lead", "html_with_citations": html, "plain_text": ""}, {}
 
 
-class Handler(BaseHTTPRequestHandler):
-    def respond(self):
-        url = urlsplit(self.path)
-        body = self.rfile.read(int(self.headers.get("content-length", 0))).decode()
-        path, query = url.path.removeprefix(API), parse_qs(url.query or body)
-        self.server.requests.append((path, query))
-        authorised = self.headers["authorization"] == "Token secret"
-        status, reply, headers = self.server.answer(path, query) if authorised else (401, {}, {})
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
-
-    do_GET = do_POST = respond  # noqa: N815
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def service(monkeypatch):
-    with Service() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("COURTLISTENER_URL", server.url)
-        monkeypatch.setenv("COURTLISTENER_TOKEN", "secret")
+    with PagedService().in_use(monkeypatch) as server:
         server.waits = []
         monkeypatch.setattr("time.sleep", server.waits.append)
         yield server
-        server.shutdown()
 
 
 def fetch(project, *arguments, env=None):
@@ -92,10 +64,10 @@ def test_a_court_is_fetched_page_by_page(project, service):
     result = fetch(project, "--court", "scotus", "--since", "2001-01-01", "--until", "2003-12-31")
     assert (result.code, result.json["added"], result.json["complete"]) == (0, 3, True)
     assert service.requests[0][1] == {
-        "docket__court": ["scotus"],
-        "date_filed__gte": ["2001-01-01"],
-        "date_filed__lte": ["2003-12-31"],
-        "order_by": ["id"],
+        "docket__court": "scotus",
+        "date_filed__gte": "2001-01-01",
+        "date_filed__lte": "2003-12-31",
+        "order_by": "id",
     }
     verified = project.run(
         "verify", "--quote", "The writ must issue.", "--source", "900 U.S. 30", "--json"

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.support.courtlistener import TOKEN, StrictService
+from tests.support.courtlistener import StrictService
 from tests.support.filings import CITE, UNLISTED, set_up_firm
 
 LEAD = "<p>A pilot answers for the tide. <span>*350</span> He must sound the channel twice.</p>"
@@ -24,12 +24,9 @@ VARGHESE = "Varghese v. China Southern Airlines, 925 F.3d 1339 (11th Cir. 2019)"
 @pytest.fixture
 def service(project, monkeypatch):
     set_up_firm(project)
-    with StrictService(*CASES) as server:
-        monkeypatch.setenv("COURTLISTENER_URL", server.url)
-        monkeypatch.setenv("COURTLISTENER_TOKEN", TOKEN)
+    with StrictService(*CASES).in_use(monkeypatch) as server:
         monkeypatch.setattr("antibody.net.FIRST_WAIT_SECONDS", 0.001)
         yield server
-        server.shutdown()
 
 
 def gate(project, text, env=None):
