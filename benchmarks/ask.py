@@ -16,7 +16,8 @@ from antibody.legal.ask.drafting import QuotedClaim, ResearchAnswer
 from antibody.legal.ask.job import ask
 from antibody.llm.request import ModelError
 from antibody.workspace.workspace import Workspace
-from benchmarks.retrieval import opinions_workspace, questions
+from benchmarks.jsonl import rows
+from benchmarks.retrieval import QUESTIONS, opinions_workspace
 
 
 def words(text: str) -> str:
@@ -32,7 +33,7 @@ def is_altered(claim: QuotedClaim, answer: ResearchAnswer) -> bool:
 
 def measure(workspace: Workspace, count: int, log: Path | None) -> None:
     arms = {"observe": Counter[str](), "enforced": Counter[str]()}
-    for number, each in enumerate(questions()[:count], 1):
+    for number, each in enumerate(rows(QUESTIONS)[:count], 1):
         for arm, tally in arms.items():
             spending = Spending()
             try:

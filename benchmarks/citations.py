@@ -1,7 +1,6 @@
 """The citation checker: scripted memos, real opinions, fresh errors, and speed."""
 
 import argparse
-import json
 import random
 import re
 import shutil
@@ -18,16 +17,13 @@ from antibody.legal.citations.cites import parse_cites
 from antibody.legal.citations.lists import Authorities
 from antibody.legal.sources.add_lists import add_list
 from antibody.workspace.workspace import Workspace
+from benchmarks.jsonl import rows
 
 # Read without the checker's own reader, so that a cite which it misses still counts.
 US_CITE = re.compile(r"\b(\d{1,3})\s+U\.\s?S\.\s+(\d{1,4})\b")
 DATED_CITE = re.compile(
     r"v\. [^;()]{2,60}?, (?P<cite>(\d+) U\. S\. (\d+))(?:, [\d–]+)? \((\d{4})\)"
 )
-
-
-def rows(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def decision(cases):

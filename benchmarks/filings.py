@@ -21,6 +21,7 @@ from antibody.legal.sources.add_corpus import add_corpus
 from antibody.legal.sources.add_lists import add_list
 from antibody.setup.packs import install_pack
 from antibody.workspace.workspace import Workspace
+from benchmarks.jsonl import rows
 
 # The cases that each brief cites, as the notes that come with the data count them.
 AUTHORITIES = {"wawd": 23, "lawd": 16, "ca5": 21}
@@ -38,8 +39,7 @@ def legal_workspace(legal: Path, root: Path) -> Workspace:
 
 def drafts(gate: Gate, path: Path, show: bool) -> None:
     wrong, wanted = Counter(), Counter()
-    for line in path.read_bytes().splitlines():
-        draft = json.loads(line)
+    for draft in rows(path):
         result = gate.check(draft["text"])
         if any(each.kind != "hit" for each in result.findings):
             raise SystemExit(f"A check did not run on {draft['id']}: {result.findings}")
@@ -70,7 +70,7 @@ def printed(text: str, layout: str, chance: random.Random) -> str:
 
 def layouts(gate: Gate, legal: Path, show: bool) -> None:
     """Page furniture at a random place must not change what is found in a passage."""
-    texts = [json.loads(line)["text"] for line in (legal / "memos.jsonl").read_bytes().splitlines()]
+    texts = [each["text"] for each in rows(legal / "memos.jsonl")]
     # A word that a line's end broke would be made two by wrapping the passage again.
     texts = [" ".join(text.split()) for text in texts if "\n" not in text]
 

@@ -16,14 +16,11 @@ from antibody.core.pattern import Pattern
 from antibody.gate.gate import Gate
 from antibody.gate.standin import StandIn
 from antibody.workspace.workspace import Workspace
+from benchmarks.jsonl import rows
 
 REPLY_CHARACTERS = 5000
 WARM_UP = 10
 OUTAGES = ("down", "slow", "rate_limited", "garbage", "wrong_shape", "unavailable")
-
-
-def rows(path: Path) -> list[Any]:
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def watch(workspace: Workspace, name: str, checker: dict[str, Any]) -> None:

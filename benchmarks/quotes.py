@@ -1,7 +1,6 @@
 """The quote verifier on real opinions: its verdicts, quotes that cross a page, and its speed."""
 
 import argparse
-import json
 import random
 import re
 import statistics
@@ -17,6 +16,7 @@ from pathlib import Path
 from antibody.legal.sources.add_lists import add_list
 from antibody.legal.verify import Verifier
 from antibody.workspace.workspace import Workspace
+from benchmarks.jsonl import rows
 from benchmarks.retrieval import opinions_workspace
 
 SAMPLES = 1000
@@ -28,11 +28,6 @@ PAGE_BREAK = re.compile(
     re.MULTILINE,
 )
 STAR_PAGE = re.compile(r"(?<!at)\s\*\d{1,4}(?=\s)")
-
-
-def rows(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
 
 
 def listed_quotes(verifier: Verifier, quotes: list[dict[str, str]]) -> None:

@@ -1,7 +1,6 @@
 """Whether a paraphrased question finds its opinion. The 30 questions are model-labelled."""
 
 import argparse
-import json
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -13,13 +12,10 @@ from antibody.legal.corpus.search import DEPTH, fuse
 from antibody.legal.corpus.store import CorpusStore
 from antibody.legal.sources.add_corpus import add_corpus
 from antibody.workspace.workspace import Workspace
+from benchmarks.jsonl import rows
 
 QUESTIONS = Path(__file__).with_name("retrieval_questions.jsonl")
 TOP = 5
-
-
-def questions() -> list[dict[str, str]]:
-    return [json.loads(line) for line in QUESTIONS.read_text(encoding="utf-8").splitlines()]
 
 
 def opinions_workspace(data: Path, folder: Path) -> Workspace:
@@ -34,7 +30,7 @@ def opinions_workspace(data: Path, folder: Path) -> Workspace:
 
 def measure(workspace: Workspace, embed: int | None, show: bool) -> None:
     corpus = CorpusStore(workspace.sources)
-    asked = questions()
+    asked = rows(QUESTIONS)
     with closing(PassageIndex(workspace.folders)) as index:
         index.update(corpus)
         ranked = {"bm25": [index.best_by_words(each["question"], DEPTH) for each in asked]}
