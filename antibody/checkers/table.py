@@ -35,3 +35,7 @@ def checker_type(pattern: Pattern) -> CheckerType:
 def describe(pattern: Pattern) -> str:
     """The pattern's checker as a plain sentence."""
     return checker_type(pattern).describe(pattern)
+
+
+def reads_replies(pattern: Pattern) -> bool:
+    return "assistant" in checker_type(pattern).reads(pattern)

@@ -8,6 +8,7 @@ from typing import Self
 
 from msgspec import Struct, structs
 
+from antibody.checkers.table import reads_replies
 from antibody.core.errors import AntibodyError
 from antibody.core.forks import after_fork
 from antibody.core.outcome import Origin, Subject
@@ -27,6 +28,8 @@ _CHECKS_AT_ONCE = 128
 
 _NO_WATCHING_PATTERN = "No pattern is watching, so nothing could have stopped this reply."
 _HOW_TO_WATCH = "Set `status: watching` in a pattern's file. `antibody patterns` lists them."
+_NONE_READS_REPLIES = "No watching pattern reads the assistant's messages, which a gate checks."
+_HOW_TO_READ_THEM = "Watch a pattern that does, such as a rule with `role: assistant`."
 
 
 class Standing(Struct, frozen=True):
@@ -191,6 +194,9 @@ def _obstacles(loaded: Loaded) -> list[GateFinding]:
     """A file that cannot be read may be the very pattern that would have blocked."""
     if loaded.problems:
         return [GateFinding(kind="workspace", reason=each) for each in loaded.problems]
-    if not any(each.watching for each in loaded.engine.patterns):
+    watching = [each for each in loaded.engine.patterns if each.watching]
+    if not watching:
         return [GateFinding(kind="unchecked", reason=_NO_WATCHING_PATTERN, fix=_HOW_TO_WATCH)]
+    if not any(map(reads_replies, watching)):
+        return [GateFinding(kind="unchecked", reason=_NONE_READS_REPLIES, fix=_HOW_TO_READ_THEM)]
     return []

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from antibody.core.trace import TRACE_ID
 
 _NUMBER, _STAMP = np.dtype("<u8"), np.dtype("<i8")
-_ALL_IDS = re.compile(f"(?:{TRACE_ID.pattern} )*+")
-_WIDTH = len("tr-0123456789ab ")
+_OTHER_FILE = re.compile(rf"/(?!{TRACE_ID.pattern}\.json/)([^/]+)")
 _PAGE_BITS = 40  # An id's first two digits name its page.
 
 
@@ -31,14 +30,12 @@ class IdSet:
         return cls(_distinct(np.fromiter(numbers, _NUMBER)))
 
     @classmethod
-    def and_others(cls, names: Sequence[str]) -> tuple[Self, set[str]]:
-        """The ids among names that all begin with `tr-`, and the names that are no ids."""
-        text = " ".join(names) + " "
-        if len(text) == _WIDTH * len(names) and _ALL_IDS.fullmatch(text):
-            digits = bytes.fromhex(text.replace("tr-", "0000"))
-            return cls(_distinct(np.sort(np.frombuffer(digits, ">u8").astype(_NUMBER)))), set()
-        others = {name for name in names if not TRACE_ID.fullmatch(name)}
-        return cls.of(name for name in names if name not in others), others
+    def of_files(cls, names: Iterable[str]) -> tuple[Self, list[str]]:
+        """The ids of those that are named as a trace's file is, and the other names."""
+        parts = _OTHER_FILE.split(f"/{'/'.join(names)}/")
+        digits = "".join(parts[::2]).replace(".json", "").replace("/tr-", "0000")
+        numbers = np.frombuffer(bytes.fromhex(digits.rstrip("/")), ">u8").astype(_NUMBER)
+        return cls(np.sort(numbers)), parts[1::2]
 
     @classmethod
     def union(cls, sets: Iterable["IdSet"]) -> Self:

@@ -29,10 +29,14 @@ class Listing:
     def __init__(self, store: TraceStore, *, guess: bool = False) -> None:
         self._store = store
         self.stamp = None if guess else store.stamp()
-        self.ids, odd = IdSet.and_others(store.unsorted_ids())
+        self.ids, others = IdSet.of_files(store.file_names())
         self.misnamed = {
-            name: f"traces/{name}.json is not named as a trace is. Delete it, or import it."
-            for name in sorted(odd)
+            name.removesuffix(".json"): (
+                f"traces/{name} is not named as a trace is, so it was not checked. "
+                "Move it out of there, and import it if it is a log."
+            )
+            for name in sorted(others)
+            if name.find(".") > 0 and _is_named_as_a_log(name)
         }
 
     @cached_property
@@ -49,3 +53,9 @@ class Listing:
         if self.stamp is None:
             return seen.only(self.ids)
         return seen.same_in(self.versions) if len(seen) else seen
+
+
+def _is_named_as_a_log(name: str) -> bool:
+    from antibody.logs.files.finding import is_named_as_a_log
+
+    return is_named_as_a_log(name)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from antibody.checkers.base import Reach
-from antibody.checkers.table import checker_type
+from antibody.checkers.table import checker_type, reads_replies
 from antibody.core.intake import Intake
 from antibody.core.outcome import Subject
 from antibody.core.pattern import Pattern
@@ -41,10 +41,6 @@ class _Suspicion:
     def close(self) -> None:
         if self._engine:
             self._engine.close()
-
-
-def reads_replies(pattern: Pattern) -> bool:
-    return "assistant" in checker_type(pattern).reads(pattern)
 
 
 class FreshLogs:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from antibody.checkers.table import checker_type
+from antibody.checkers.table import checker_type, reads_replies
 from antibody.core.clock import unique_timestamp
 from antibody.core.intake import replies_were_lost
 from antibody.core.judgments import Judgments
@@ -134,7 +134,7 @@ def doubts(found: Sweep, judgments: Judgments) -> list[str]:
 
 def without_replies(patterns: Sequence[Pattern], unanswered: int, traces: int) -> list[str]:
     """The problem, for these patterns, with traces of which hardly any has a reply."""
-    readers = [p.id for p in patterns if p.watching and "assistant" in checker_type(p).reads(p)]
+    readers = [p.id for p in patterns if p.watching and reads_replies(p)]
     if not readers or not replies_were_lost(unanswered, traces):
         return []
     few, left = ("None", "nothing") if unanswered == traces else ("Hardly any", "little")

@@ -30,7 +30,7 @@ _KEY = re.compile(r"k-[0-9a-f]{32}")
 class CatalogedStore(Protocol):
     folders: Folders
 
-    def unsorted_ids(self) -> list[str]: ...
+    def ids(self) -> list[str]: ...
     def stamp(self) -> int: ...
     def get(self, identifier: str) -> Trace: ...
     def is_superseded(self, trace: Trace) -> bool: ...
@@ -118,7 +118,7 @@ class Catalog:
 
     def _catch_up(self, sql: sqlite3.Connection) -> None:
         """Take in what git, a crash or a person has done to the folder."""
-        unlisted = set(self._store.unsorted_ids())
+        unlisted = set(self._store.ids())
         listed = (row[0] for row in sql.execute("SELECT id FROM traces"))
         if gone := [(each,) for each in listed if not _take(unlisted, each)]:
             sql.execute("CREATE TEMP TABLE IF NOT EXISTS gone (id TEXT PRIMARY KEY)")

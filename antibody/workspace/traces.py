@@ -43,14 +43,14 @@ class TraceStore:
 
     def ids(self) -> list[str]:
         """Every trace with a file of its own, superseded ones and drafts too, in order."""
-        return sorted(self.unsorted_ids())
+        names = self.file_names()
+        return sorted([name[:-5] for name in names if name[:3] == "tr-" and name[-5:] == ".json"])
 
-    def unsorted_ids(self) -> list[str]:
+    def file_names(self) -> list[str]:
         try:
-            names = os.listdir(self.folder)  # noqa: PTH208
+            return os.listdir(self.folder)  # noqa: PTH208
         except FileNotFoundError:
             return []
-        return [name[:-5] for name in names if name[:3] == "tr-" and name[-5:] == ".json"]
 
     def stamp(self) -> int:
         """Changes when a trace is added, replaced or removed."""

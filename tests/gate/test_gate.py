@@ -123,6 +123,17 @@ def test_nothing_is_approved_without_a_watching_pattern(project):
     assert "No pattern is watching" in result.findings[0].reason
 
 
+@pytest.mark.parametrize("role", ["user", "system", "tool"])
+def test_nothing_is_approved_by_patterns_that_never_read_a_reply(project, role):
+    project.add_pattern({"type": "rule", "role": role, "pattern": "guarantee"})
+
+    with Gate(project.path) as gate:
+        result = gate.check("I guarantee it.")
+
+    assert result.decision == "HOLD_FOR_REVIEW"
+    assert "role: assistant" in result.findings[0].fix
+
+
 def test_a_rule_that_times_out_holds(guarded, gate):
     guarded.configure(limits={"rule_seconds": 0.01})
     guarded.add_pattern("(a|aa)+$", id="FM-003")

@@ -107,14 +107,24 @@ def test_a_version_is_checked_once_the_longer_one_is_deleted(project):
     assert hits(project) == {"FM-001": {shorter}}
 
 
-def test_a_file_that_is_not_named_as_a_trace_is_no_pass(project):
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("tr-0123456789ab copy.json", 2),
+        ("monday.jsonl", 2),
+        ("export.csv.gz", 2),
+        ("README.md", 0),
+        (".DS_Store", 0),
+    ],
+)
+def test_a_log_that_is_left_among_the_traces_is_no_pass(project, name, code):
     project.add_pattern("refund")
     project.add_trace("Hi", "Hello.")
-    project.write(".antibody/traces/tr-0123456789ab copy.json", "{}")
+    project.write(f".antibody/traces/{name}", "{}")
 
     result = project.run("scan")
 
-    assert (result.code, "copy.json" in result.err) == (2, True)
+    assert (result.code, name in result.err) == (code, code == 2)
 
 
 @pytest.mark.parametrize("column", ["records.summary", "records.details", "seen.versions"])
