@@ -11,7 +11,7 @@ from antibody.core.errors import AntibodyError
 from antibody.core.spending import Spending
 from antibody.core.stand_ins import is_stand_in, shows_nothing
 from antibody.core.trace import Trace
-from antibody.logs.growing import GrowingReader
+from antibody.logs.growing import grown_trace_of
 from antibody.logs.messages import trace_of
 from antibody.workspace.workspace import Workspace as Files
 
@@ -37,7 +37,6 @@ class Workspace:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self._files = Files.open(path)
         self.path = self._files.root
-        self._reader = GrowingReader(self._files.limits)
         self._gate: Gate | None = None
         self._lock = threading.Lock()
 
@@ -56,10 +55,11 @@ class Workspace:
         stores the text once. The id that an earlier turn was given still resolves.
         """
         parts = [conversation] if response is None else [conversation, response]
+        limits = self._files.limits
         if conversation_id is None:
-            trace = trace_of(parts, os.fspath(source), self._files.limits, meta)
+            trace = trace_of(parts, os.fspath(source), limits, meta)
         else:
-            trace = self._reader.read(parts, os.fspath(source), meta, str(conversation_id))
+            trace = grown_trace_of(parts, os.fspath(source), limits, meta, str(conversation_id))
         return self._files.traces.add_turn(trace).id
 
     def scan(

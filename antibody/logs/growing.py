@@ -1,6 +1,6 @@
 """Reading a conversation that is handed over whole after each turn, a new part at a time."""
 
-import threading
+from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -27,54 +27,53 @@ class _Opening:
     characters: int = 0
 
 
-class GrowingReader:
-    """It gives the same traces as `trace_of`. Safe to share between threads."""
+# One for the process, since an app may open a Workspace for each request.
+_openings: OrderedDict[str, _Opening] = OrderedDict()
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
-        self._openings: dict[str, _Opening] = {}
-        self._lock = threading.Lock()
 
-    def read(
-        self, parts: Sequence[object], source: str, meta: Mapping[str, object] | None, name: str
-    ) -> Trace:
-        """`name` is the conversation's id."""
-        given, *more = parts
-        if not isinstance(given, list) or len(given) < _FEWEST_MESSAGES:
-            return trace_of(parts, source, self._limits, meta, name)
+def grown_trace_of(
+    parts: Sequence[object],
+    source: str,
+    limits: Limits,
+    meta: Mapping[str, object] | None,
+    name: str,
+) -> Trace:
+    """The same trace as `trace_of` gives. `name` is the conversation's id."""
+    given, *more = parts
+    if not isinstance(given, list) or len(given) < _FEWEST_MESSAGES:
+        return trace_of(parts, source, limits, meta, name)
 
-        def read_from(start: int) -> Trace:
-            return trace_of([given[start:], *more], source, self._limits, meta, name)
+    def read_from(start: int) -> Trace:
+        return trace_of([given[start:], *more], source, limits, meta, name)
 
-        with self._lock:
-            opening = self._openings.pop(name, None)
-        rest = None
-        if opening and _still_opens(given, opening.given):
-            with suppress(AntibodyError):  # The whole will fail too, with the right message number.
-                rest = read_from(len(opening.given))
-        if opening is None or rest is None or not self._can_follow(opening, rest.messages):
-            opening, rest = _Opening(), read_from(0)
-        identifier, key = opening.identity.extended(rest.messages).id_and_key
-        messages = opening.messages + rest.messages
+    opening = _openings.pop(name, None)  # Taken out, so that no other thread has it.
+    rest = None
+    if opening and _still_opens(given, opening.given):
+        with suppress(AntibodyError):  # The whole will fail too, with the right message number.
+            rest = read_from(len(opening.given))
+    if opening is None or rest is None or not _can_follow(opening, rest.messages, limits):
+        opening, rest = _Opening(), read_from(0)
+    identifier, key = opening.identity.extended(rest.messages).id_and_key
+    messages = opening.messages + rest.messages
 
-        known = len(opening.given)
-        asked = (n for n in range(len(given) - 1, known, -1) if _is_a_question(given[n]))
-        if cut := next(asked, None):
-            with suppress(Exception):  # Whatever cannot be cut or copied is read whole next time.
-                last = read_from(cut).messages
-                if rest.messages[-len(last) :] == last:
-                    _extend(opening, deepcopy(given[known:cut]), rest.messages[: -len(last)])
-        with self._lock:
-            self._openings[name] = opening
-            if len(self._openings) > _MOST_CONVERSATIONS:
-                del self._openings[next(iter(self._openings))]
-        return structs.replace(rest, id=identifier, key=key, messages=messages)
+    known = len(opening.given)
+    asked = (n for n in range(len(given) - 1, known, -1) if _is_a_question(given[n]))
+    if cut := next(asked, None):
+        with suppress(Exception):  # Whatever cannot be cut or copied is read whole next time.
+            last = read_from(cut).messages
+            if rest.messages[-len(last) :] == last:
+                _extend(opening, deepcopy(given[known:cut]), rest.messages[: -len(last)])
+    _openings[name] = opening
+    if len(_openings) > _MOST_CONVERSATIONS:
+        _openings.popitem(last=False)
+    return structs.replace(rest, id=identifier, key=key, messages=messages)
 
-    def _can_follow(self, opening: _Opening, messages: list[Message]) -> bool:
-        size = opening.characters + sum(len(each.content) for each in messages)
-        # A result with an id and no tool may answer a call in the opening.
-        unpaired = any(each.call_id and not each.tool for each in messages)
-        return size <= self._limits.conversation_mb * MEGABYTE and not unpaired
+
+def _can_follow(opening: _Opening, messages: list[Message], limits: Limits) -> bool:
+    size = opening.characters + sum(len(each.content) for each in messages)
+    # A result with an id and no tool may answer a call in the opening.
+    unpaired = any(each.call_id and not each.tool for each in messages)
+    return size <= limits.conversation_mb * MEGABYTE and not unpaired
 
 
 def _still_opens(given: list[object], opening: list[object]) -> bool:

@@ -157,7 +157,7 @@ def trace_of(
         "conversation_mb", sum(len(each.content) for each in messages), "This conversation"
     )
     meta = meta_of(parts[0], meta)
-    named = {} if conversation_id is None else {CONVERSATION_ID: str(conversation_id)}
+    named = {} if conversation_id is None else {CONVERSATION_ID: well_formed(conversation_id)}
     return new_trace(messages, well_formed(source), {**meta, **named})
 
 

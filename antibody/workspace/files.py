@@ -17,7 +17,9 @@ LOCK_WAIT_SECONDS = 120
 _PAUSES_FOR_A_READER = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0)
 
 
-def write_atomic(path: Path, content: bytes | str | Iterable[bytes], *, sync: bool = True) -> None:
+def write_atomic(
+    path: Path, content: bytes | str | Iterable[bytes | bytearray], *, sync: bool = True
+) -> None:
     """Readers see the old file or the new one, never a part.
 
     Without `sync` that holds if the process is killed, but not if the machine loses power.

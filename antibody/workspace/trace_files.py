@@ -31,6 +31,40 @@ def encode_trace(trace: Trace | dict[str, Any]) -> bytes:
         return _encode(msgspec.convert(json.loads(well_formed(text)), Trace))
 
 
+class GrowingFile:
+    """The file of each version of one conversation, encoding only what that version adds."""
+
+    def __init__(self) -> None:
+        self._messages, self._earlier = bytearray(), bytearray()
+        self._counts = 0, 0
+
+    def pieces(self, trace: Trace) -> list[bytes | bytearray]:
+        """`trace` adds to both the messages and the earlier versions of the one given last."""
+        gap: Any = msgspec.Raw(b"\0")  # JSON has no such byte.
+        try:
+            frame = _encoder.encode(msgspec.structs.replace(trace, messages=gap, supersedes=gap))
+            messages = _lines(trace.messages[self._counts[0] :])
+            earlier = _encoder.encode(trace.supersedes[self._counts[1] :])[1:-1]
+        except (UnicodeEncodeError, TypeError):
+            return [encode_trace(trace)]
+        self._messages += b",\n  " + messages if self._messages else messages
+        self._earlier += b"," + earlier if self._earlier else earlier
+        self._counts = len(trace.messages), len(trace.supersedes)
+        head, middle, tail = frame.split(b"\0")
+        return [
+            head,
+            b"[\n  ",
+            self._messages,
+            b"\n]",
+            middle,
+            b"[",
+            self._earlier,
+            b"]",
+            tail,
+            b"\n",
+        ]
+
+
 def decode_trace(identifier: str, data: bytes) -> Trace:
     try:
         trace = _decoder.decode(data)
@@ -67,8 +101,11 @@ def _encode(trace: Trace | dict[str, Any]) -> bytes:
 
 
 def _one_a_line(messages: Iterable[object]) -> Any:
-    lines = _encoder.encode_lines(messages)[:-1].replace(b"\n", b",\n  ")
-    return msgspec.Raw(b"[\n  %b\n]" % lines)
+    return msgspec.Raw(b"[\n  %b\n]" % _lines(messages))
+
+
+def _lines(messages: Iterable[object]) -> bytes:
+    return _encoder.encode_lines(messages)[:-1].replace(b"\n", b",\n  ")
 
 
 def _as_plain(value: object) -> object:

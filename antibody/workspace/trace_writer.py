@@ -1,5 +1,6 @@
 """Adding traces: recognising those seen before, merging their meta, and linking grown logs."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from itertools import chain, islice, takewhile
@@ -11,11 +12,11 @@ from msgspec import msgpack, structs
 from antibody.core.errors import AntibodyError
 from antibody.core.trace import Earlier, Trace, shared_messages, trace_key
 from antibody.workspace.catalog import Entries, thread_of
-from antibody.workspace.files import file_stamp, locked, write_atomic
+from antibody.workspace.files import FileStamp, file_stamp, locked, write_atomic
 from antibody.workspace.folders import Folders
 from antibody.workspace.new_files import create_files
 from antibody.workspace.processes import in_a_second_process
-from antibody.workspace.trace_files import decode_fields, decode_trace, encode_trace
+from antibody.workspace.trace_files import GrowingFile, decode_fields, decode_trace, encode_trace
 
 if TYPE_CHECKING:
     from antibody.workspace.traces import TraceStore
@@ -25,6 +26,9 @@ _MOST_TURNS_REMEMBERED = 64
 _BATCH_TRACES = 1000
 _BATCH_BYTES = 3 * 1024 * 1024
 _BATCHES_BEFORE_A_SECOND_PROCESS = 2
+
+# By the file's stamp, so that an edit is noticed, and so that every Workspace can share it.
+_last_turns: OrderedDict[FileStamp, tuple[Trace, GrowingFile]] = OrderedDict()
 
 
 class Stored(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -62,22 +66,20 @@ def write_turn(store: "TraceStore", trace: Trace) -> Stored | None:
 
     def replace_last(entries: Entries) -> Stored | None:
         entries.expect(1)
-        endings = [
-            _as_written(store, each) or _readable(store, each) for each in entries.endings(thread)
-        ]
-        opened = [each for each in endings if each and _opens(each, trace)]
+        endings = [_as_written(store, each) for each in entries.endings(thread)]
+        opened = [(each, file) for each, file in endings if each and _opens(each, trace)]
         if len(opened) != 1 or entries.find([trace.key]) or store.occupies(trace.id):
             return None
-        [last] = opened
-        if any(e and len(e.messages) > len(trace.messages) for e in endings):
+        [(last, file)] = opened
+        if any(e and len(e.messages) > len(trace.messages) for e, _ in endings):
             return None  # Out of order: a longer version may be there already.
         earlier = (*last.supersedes, Earlier(last.id, last.ref.key, len(last.messages)))
         # The longer one first: killed in between, both are still scanned.
         longer = structs.replace(trace, supersedes=earlier)
-        write_atomic(path := store.path(trace.id), encode_trace(longer), sync=False)
-        store.last_turns[trace.id] = file_stamp(path), longer
-        if len(store.last_turns) > _MOST_TURNS_REMEMBERED:
-            del store.last_turns[next(iter(store.last_turns))]
+        write_atomic(path := store.path(trace.id), file.pieces(longer), sync=False)
+        _last_turns[file_stamp(path)] = longer, file
+        if len(_last_turns) > _MOST_TURNS_REMEMBERED:
+            _last_turns.popitem(last=False)
         if VerdictLog(store.folders).mentions(last.id, last.ref.key):
             _amend(store, last.id, superseded_by=trace.id)
         else:
@@ -94,9 +96,9 @@ def write_turn(store: "TraceStore", trace: Trace) -> Stored | None:
         return store.catalog.run(replace_last, writes_traces=True)
 
 
-def _as_written(store: "TraceStore", identifier: str) -> Trace | None:
-    stamp, trace = store.last_turns.pop(identifier, (None, None))
-    return trace if trace and stamp == file_stamp(store.path(identifier)) else None
+def _as_written(store: "TraceStore", identifier: str) -> tuple[Trace | None, GrowingFile]:
+    remembered = _last_turns.pop(file_stamp(store.path(identifier)), None)
+    return remembered or (_readable(store, identifier), GrowingFile())
 
 
 def _opens(shorter: Trace, longer: Trace) -> bool:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from antibody.core.errors import AntibodyError
 from antibody.core.trace import TRACE_ID, Trace
 from antibody.workspace.earlier import Stubs
-from antibody.workspace.files import FileStamp, locked, write_atomic
+from antibody.workspace.files import locked, write_atomic
 from antibody.workspace.folders import Folders
 from antibody.workspace.trace_files import DamagedTraceError, decode_trace, encode_trace
 from antibody.workspace.trace_reads import read_stamped, stamps
@@ -37,8 +37,6 @@ class TraceStore:
         self.folders = folders
         self.folder = folders.root / "traces"
         self.stubs = Stubs(self.folder)
-        # What `add_turn` wrote, with the file's stamp, so that the next turn need not read it.
-        self.last_turns: dict[str, tuple[FileStamp, Trace]] = {}
         self._prefix = f"{self.folder}{os.sep}"  # pathlib costs more than reading a small file.
 
     def ids(self) -> list[str]:

@@ -9,6 +9,7 @@ import antibody
 from antibody.core.limits import Limits
 from antibody.logs import growing
 from antibody.logs.messages import trace_of
+from antibody.workspace.trace_files import encode_trace
 from tests.support.project import chat
 
 
@@ -87,19 +88,41 @@ def exchange(rng, number):
 
 
 def test_reading_only_what_is_new_gives_the_same_trace_even_after_an_edit():
-    rng, reader, messages = random.Random(0), growing.GrowingReader(Limits()), []
+    rng, messages = random.Random(0), []
     for number in range(60):
         if number % 17 == 16:
             messages[0]["content"] += " Edited."
         for message in exchange(rng, number):
             messages.append(message)
             parts = rng.choice([[messages], [messages, "A reply."]])
-            assert reader.read(parts, "app", None, "c") == trace_of(
-                parts, "app", Limits(), None, "c"
-            )
+            arguments = parts, "app", Limits(), None, "c"
+            assert growing.grown_trace_of(*arguments) == trace_of(*arguments)
 
 
-def test_what_is_read_does_not_grow_with_the_conversation(workspace, monkeypatch):
+@pytest.mark.parametrize("name", ["c", "half a pair \ud83d"])
+def test_a_file_written_turn_by_turn_is_the_file_written_whole(project, workspace, name):
+    rng, messages, store = random.Random(0), [], project.workspace.traces
+    for number in range(30):
+        if number == 20:
+            messages[5]["content"] = "Edited."
+        messages += [*exchange(rng, number), *chat("Nul \0?", "Two\nlines.")]
+        identifier = workspace.record(messages, conversation_id=name, meta={"turn": f"\0{number}"})
+        stored = store.get(identifier)
+        assert stored.messages == trace_of([messages], "app", Limits()).messages
+        assert store.read_bytes(identifier) == encode_trace(stored)
+    assert len(stored.supersedes) == 9
+
+
+def test_a_file_that_changed_between_turns_is_read_again(project, workspace):
+    *_, third = record(workspace, 1, 2, 3)
+    workspace.record(turns(3), conversation_id="c", meta={"rating": 1})
+
+    record(workspace, 4)
+
+    assert project.run("show", third, "--json").json["meta"]["rating"] == 1
+
+
+def test_what_is_read_does_not_grow_with_the_conversation(project, workspace, monkeypatch):
     record(workspace, 20)
     sizes = []
 
@@ -108,6 +131,9 @@ def test_what_is_read_does_not_grow_with_the_conversation(workspace, monkeypatch
         return trace_of(parts, *rest)
 
     monkeypatch.setattr(growing, "trace_of", counting)
-    record(workspace, *range(21, 40))
+    record(workspace, *range(21, 30))
+    for count in range(30, 40):
+        with antibody.Workspace(project.root) as for_one_request:
+            record(for_one_request, count)
 
     assert max(sizes) == 4
