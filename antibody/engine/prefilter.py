@@ -3,13 +3,14 @@
 import re
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import accumulate, chain
 from typing import Protocol
 
 from antibody.checkers.folding import every_fold
 from antibody.checkers.literals import AnyOf, meets, required_counts
+from antibody.checkers.needles import finder_of_all
 from antibody.core.outcome import Outcome, Subject
 
 # These occur so often that listing their places costs more than it saves.
@@ -77,7 +78,7 @@ class _Sieve:
             else:
                 self._always.append(index)
         self._owners = [list(rules.items()) for rules in owners.values()]
-        self._find_needles = _finder(list(owners))
+        self._find_needles = finder_of_all(list(owners))
 
     def passing(self, texts: list[bytes]) -> list[tuple[int, int]]:
         """Each rule, with the position of each text that meets its conditions, in order."""
@@ -112,22 +113,3 @@ class _Sieve:
             for position, text in enumerate(texts)
             if meets(self._conditions[index], text)
         ]
-
-
-def _finder(needles: list[bytes]) -> Callable[[bytes], list[tuple[int, int, int]]]:
-    """Gives each needle's number, start and end, wherever it occurs."""
-    try:
-        from ahocorasick_rs import BytesAhoCorasick, Implementation
-    except ImportError:  # It has no wheel for the newest Pythons, and only saves time.
-        return partial(_find_in_turn, needles)
-    automaton = BytesAhoCorasick(needles, implementation=Implementation.DFA)
-    return partial(automaton.find_matches_as_indexes, overlapping=True)
-
-
-def _find_in_turn(needles: list[bytes], haystack: bytes) -> list[tuple[int, int, int]]:
-    places = []
-    for number, needle in enumerate(needles):
-        start = -1
-        while (start := haystack.find(needle, start + 1)) >= 0:
-            places.append((number, start, start + len(needle)))
-    return places

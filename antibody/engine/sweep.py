@@ -24,17 +24,11 @@ def sweep(
     ids: Sequence[str] | None = None,
     *,
     spending: Spending | None = None,
-    parallel: bool = False,
-    dask: str | None = None,
     progress: Progress = no_progress,
 ) -> Sweep:
-    """Check stored traces (by default all), keeping each pattern's first finding in each.
-
-    `parallel` starts worker processes for a large store. That needs a main module that is safe
-    to import, so it is for the command line. `dask` is a scheduler's address.
-    """
+    """Check stored traces (by default all), keeping each pattern's first finding in each."""
     ids = workspace.traces.ids() if ids is None else ids
-    found = sweep_files(workspace, patterns, ids, spending, progress, parallel, dask)
+    found = sweep_files(workspace, patterns, ids, spending, progress)
     look_past_rulings(workspace, found, spending)
     return found
 
@@ -45,10 +39,14 @@ def sweep_files(
     ids: Sequence[str],
     spending: Spending | None,
     progress: Progress,
-    parallel: bool,
-    dask: str | None,
+    parallel: bool = False,
+    dask: str | None = None,
 ) -> Sweep:
-    """The part of `sweep` that no verdict can change."""
+    """The part of `sweep` that no verdict can change.
+
+    `parallel` starts worker processes for a large store. That needs a main module that is safe
+    to import, so it is for the command line. `dask` is a scheduler's address.
+    """
     outside: list[list[str]] = [[] for _ in patterns]
     found = _empty(patterns, outside)
     with Engine(workspace, patterns, spending) as engine:

@@ -34,7 +34,7 @@ class Index:
     """The store as it was when this was made, or last refreshed. Close it when done.
 
     One thread may work while others read: what they are handed is replaced, never changed.
-    `parallel` and `dask` are as for `engine.sweep`. With `guess`, no file is looked at for
+    `parallel` and `dask` are as for `sweep_files`. With `guess`, no file is looked at for
     changes until `refresh`: that is for a page's first moments, and never for a check.
     """
 

@@ -7,8 +7,9 @@ reads slowly, so it sees only the places that may hold one.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from antibody.checkers.needles import Places, finder_of_longest
 from antibody.core.errors import missing_extra
 from antibody.legal.citations.plain import Plain
 from antibody.legal.citations.vocabulary import (
@@ -20,10 +21,6 @@ from antibody.legal.citations.vocabulary import (
     is_spelled_out,
     unusual_spellings,
 )
-
-if TYPE_CHECKING:
-    from ahocorasick_rs import AhoCorasick
-
 
 _VOLUME = re.compile(
     r"(?<![\w§$¶])(?<!§ )(?<!\d[.,-])(?P<word>[Vv]ol(?:ume|\.) )?(?P<volume>\d{1,4}) ?"
@@ -145,7 +142,7 @@ _MARGIN = 24
 def unusual_cites(text: str, already_read: Iterable[WrittenCite]) -> Iterator[WrittenCite]:
     taken = {position for each in already_read for position in range(each.start, each.end)}
     encodable = re.sub("[\ud800-\udfff]", " ", text)
-    for _, start, end in _spellings().find_matches_as_indexes(encodable):
+    for _, start, end in _spellings()(encodable):
         alone = not text[start - 1 : start].isalpha()
         number = _NUMBER_FOLLOWS.match(text, end)
         # Not the "Ohio, 392" of "Terry v. Ohio, 392 U.S. 1".
@@ -180,7 +177,5 @@ def _number(text: str | None) -> int | None:
 
 
 @cache
-def _spellings() -> "AhoCorasick":
-    from ahocorasick_rs import AhoCorasick, MatchKind
-
-    return AhoCorasick(sorted(unusual_spellings()), matchkind=MatchKind.LeftmostLongest)
+def _spellings() -> Callable[[str], Places]:
+    return finder_of_longest(sorted(unusual_spellings()))

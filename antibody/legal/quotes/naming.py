@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from ahocorasick_rs import AhoCorasick, MatchKind
-
+from antibody.checkers.needles import finder_of_longest
 from antibody.legal.corpus.store import DocumentRecord
 from antibody.legal.quotes.attribution import SourceMention
 from antibody.legal.quotes.speakers import RECORD_CITATION
@@ -52,7 +51,7 @@ class Names:
                 if len(name) > 4 and not name.isalpha() and not name.isdigit():
                     self._documents[_lowered(name)].append(record.id)
         self._names = list(self._documents)
-        self._finder = AhoCorasick(self._names, matchkind=MatchKind.LeftmostLongest)
+        self._find_names = finder_of_longest(self._names)
         self._words = {
             record.id: _stems(f"{record.name} {record.id}")
             for record in records
@@ -76,7 +75,7 @@ class Names:
         return sorted(kept)
 
     def _by_name(self, prose: str) -> Iterator[SourceMention]:
-        for index, start, end in self._finder.find_matches_as_indexes(_lowered(prose)):
+        for index, start, end in self._find_names(_lowered(prose)):
             if not prose[start - 1 : start].isalnum() and not prose[end : end + 1].isalnum():
                 yield SourceMention(start, end, tuple(self._documents[self._names[index]]))
 
