@@ -30,6 +30,7 @@ Stage = Literal["reading", "checking", "words", "done"]  # "words" builds the se
 _SMALL_STORE = 2000
 _SMALL_STORE_WAIT_SECONDS = 0.75
 _LONGEST_PAUSE_SECONDS = 0.25
+_LONGEST_HOLD_SECONDS = 2
 _FIRST_CHUNK, _LARGEST_CHUNK = 500, 16_000
 _MOST_PROBLEMS = 20
 
@@ -63,6 +64,7 @@ class Indexer:
         self._idle = threading.Event()
         self._idle.set()
         self._stopping = False
+        self._released = threading.Event()
 
     @cached_property
     def index(self) -> Index:
@@ -82,15 +84,22 @@ class Indexer:
             self._read_prompts()
         return self._prompts[1]
 
-    def start(self) -> None:
+    def start(self, held: bool = False) -> None:
+        """If `held`, the work on a large store waits a moment for `release`."""
+        if not held:
+            self.release()
         if self._thread is None:
             self._thread = threading.Thread(target=self._serve, name="index", daemon=True)
             self._thread.start()
+
+    def release(self) -> None:
+        self._released.set()
 
     def close(self) -> None:
         with self._changed:
             self._stopping = True
             self._changed.notify_all()
+        self.release()
         if self._thread:
             self._thread.join()
         if "index" in vars(self):
@@ -174,6 +183,9 @@ class Indexer:
                 if self._stopping or not self._wanted:
                     return
                 served, patterns = self._wanted
+            if len(self.shelf.sent) > _SMALL_STORE:
+                self._released.wait(_LONGEST_HOLD_SECONDS)
+                self.release()
             problems: tuple[str, ...] = ()
             try:
                 self._catch_up(patterns)

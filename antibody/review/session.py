@@ -60,11 +60,19 @@ class Session:
     def narrowed_to(self) -> int | None:
         return None if self._within is None else len(self._within)
 
-    def start(self) -> None:
-        """Index in the background from now on. Until that is done, answers cover what it has."""
+    def start(self, held: bool = False) -> None:
+        """Index in the background from now on. Until that is done, answers cover what it has.
+
+        `held` leaves the processor to a page that is loading: this returns at once, and the work
+        on a large store waits a moment for `release`.
+        """
         with self._lock:
-            self._indexer.start()
-            self._indexer.follow(self._snapshots.get().patterns.active)
+            self._indexer.start(held)
+            if not held:
+                self._indexer.follow(self._snapshots.get().patterns.active)
+
+    def release(self) -> None:
+        self._indexer.release()
 
     def close(self) -> None:
         self._indexer.close()

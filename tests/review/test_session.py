@@ -66,6 +66,19 @@ def test_reviewing_goes_on_while_the_index_is_built(project, monkeypatch):
         assert found(session, text="hello") == set(ids)
 
 
+def test_a_held_index_serves_the_queue_and_is_built_once_released(project, monkeypatch):
+    monkeypatch.setattr(indexer, "_SMALL_STORE", 0)
+    monkeypatch.setattr(indexer, "_LONGEST_HOLD_SECONDS", 600)
+    ids = add_replies(project, "Hello.", 5)
+    building = threading.Event()
+    with Session(project.workspace, lambda done, total: building.set()) as session:
+        session.start(held=True)
+        assert {each.trace for each in session.next_items(limit=9)} == set(ids)
+        assert not building.is_set()
+        session.release()
+        assert building.wait(60)
+
+
 def test_teammates_verdicts_wait_for_mine(project, session):
     project.add_pattern("I guarantee", status="calibrating")
     trace = project.add_trace("Hi", "I guarantee it.")

@@ -1,5 +1,6 @@
 """The review server: the page, its routes, and a session that lives as long as it does."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -24,10 +25,13 @@ def review_app(workspace: Workspace, access: Access, selection: Selection | None
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        session.start()
+        session.start(held=True)
+        # Listing a large store and choosing from it takes a while, so the page loads meanwhile.
+        first = asyncio.create_task(asyncio.to_thread(session.next_items))
         try:
             yield
         finally:
+            await asyncio.gather(first, return_exceptions=True)  # A request reports any error.
             session.close()
 
     groups = (PublicRoutes, ReadingRoutes, ListRoutes, PatternRoutes, TidyRoutes, AnalysisRoutes)

@@ -41,6 +41,7 @@ class ListRoutes(RouteGroup):
         ]
 
     def pulse(self) -> dict[str, object]:
+        self.session.release()  # The page first asks once it has drawn its first view.
         return {"revision": self.session.revision(), "indexing": self.session.indexing()}
 
     def overview(self) -> dict[str, object]:
