@@ -92,6 +92,17 @@ def suggestion(measured: Measurement, bar: Bar) -> StatusAdvice:
     return StatusAdvice("watching", why)
 
 
+def flattery(measured: Measurement, bar: Bar) -> list[str]:
+    """A warning, if it clears the bar mostly on answers that it may have been fitted to."""
+    older, labels = measured.older_hit_labels, measured.hits.labels
+    if 2 * older <= labels or bar.shortfall(labels, measured.estimate.precision):
+        return []
+    return [
+        f"{measured.pattern.label} has changed since {older} of the {labels} answers on its hits. "
+        "If it was fitted to them, its precision is flattered. Answer more in `antibody review`."
+    ]
+
+
 def needs(measured: Measurement, bar: Bar) -> tuple[str, ...]:
     """What to label next, for the figures that are missing and for promotion."""
     if not measured.answers.hits + measured.answers.passes:

@@ -40,7 +40,7 @@ def assess(workspace: Workspace, measured: Measurement, judgments: Judgments) ->
         needs=advice.needs(measured, bar),
         refine=bool(advice.why_refine(measured, bar)),
         suggestion=advice.suggestion(measured, bar),
-        warnings=tuple(scores.warnings(pattern, bar, measured)),
+        warnings=(*scores.warnings(pattern, bar, measured), *advice.flattery(measured, bar)),
         false_alarms=tuple(
             Mistake(each.trace.id, _note(each, judgments), each.outcome.findings[0])
             for each in measured.labelled

@@ -70,6 +70,16 @@ class Measurement:
         return sum(agreed), len(agreed) - sum(agreed)
 
     @property
+    def older_hit_labels(self) -> int:
+        """Of the answers on its hits that count, those given before the checker last changed."""
+        present = (None, self.pattern.checker_hash)
+        return sum(
+            not any(verdict.checker in present for verdict in each.ruling.latest)
+            for each in self.labelled
+            if each.use == "fair" and each.outcome.hit
+        )
+
+    @property
     def left_out(self) -> dict[str, int]:
         return dict(Counter(each.use for each in self.labelled if each.use != "fair"))
 

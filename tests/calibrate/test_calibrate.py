@@ -78,6 +78,14 @@ def test_answers_drawn_for_an_earlier_checker_count_where_they_still_apply(proje
     assert (found["hit_labels"], found["left_out"]) == (12, {})
 
 
+def test_a_checker_that_is_newer_than_most_of_its_answers_draws_a_warning(project, store):
+    judge(project, store[0][:9], "bad", checker="0123456789ab", via="question")
+    judge(project, store[0][9:12], "bad", via="question")
+    assert "changed since 9 of the 12 answers" in project.run("calibrate").err
+    judge(project, store[0][12:18], "bad", via="question")
+    assert "changed since" not in project.run("calibrate").err
+
+
 def test_overall_verdicts_do_not_stand_in_for_spot_checks(project, store):
     hits, passes = store
     judge(project, hits[:10], "bad")
