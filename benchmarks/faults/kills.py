@@ -182,6 +182,8 @@ def _round(scenario: Scenario, from_outside: bool, random: Random, tally: Tally)
 
 def _has_workers(pid: int) -> bool:
     try:
-        return any("spawn_main" in str(each.cmdline()) for each in psutil.Process(pid).children())
+        parent = psutil.Process(pid)
+        commands = [each.cmdline() for each in parent.children()]
+        return any(each == parent.cmdline() or "spawn_main" in str(each) for each in commands)
     except psutil.Error:
         return False
