@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cached_property, lru_cache
+from math import log
 
 import numpy as np
 import regex
@@ -206,15 +207,26 @@ class Corpus:
         return np.flatnonzero((depth > 0) & (depth <= _OPENING_TOKENS))
 
     @cached_property
-    def rarities(self) -> Floats:
-        """For each token, from 0 if every trace holds it to nearly 1 if only one does."""
+    def _counts(self) -> list[int]:
         pairs = np.unique(self.rows * len(self.vocabulary) + self.ids)
         counts = np.bincount(pairs % len(self.vocabulary), minlength=len(self.vocabulary))
-        total = len(self.traces) + 1
-        return np.asarray(np.log(total / (counts + 1)) / np.log(total + 1))
+        return list(map(int, counts))
+
+    def count(self, token: str) -> int:
+        """How many traces hold it."""
+        return self._counts[self._id_of[token]] if token in self._id_of else 0
 
     def rarity(self, token: str) -> float:
-        return float(self.rarities[self._id_of[token]]) if token in self._id_of else 1.0
+        """From 0 if every trace holds it, to 1 if none does."""
+        count, total = self.count(token), len(self.traces) + 1
+        return log(total / (count + 1)) / log(total + 1) if count else 1.0
+
+    def as_long_as(self, rows: Mask) -> Floats:
+        """Shares that add up to 1, and favour long traces as much as a draw of these rows did."""
+        size = np.log(self.sizes + 20.0)
+        size -= size.mean()
+        shares = np.exp(size * np.clip(size[rows].mean() / (size.var() + 1e-9), 0, 3))
+        return np.asarray(shares / shares.sum())
 
     def is_spaced(self, rows: Mask) -> bool:
         """Whether these traces are, a stray character aside, in scripts that part their words."""

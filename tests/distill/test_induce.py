@@ -8,6 +8,7 @@ from antibody.checkers.wording import compile_rule
 from antibody.core.trace import tool_call
 from antibody.distill.rule.spelling import alternatives, render
 from antibody.distill.tokens import tokens
+from tests.distill.conftest import ITEMS, REPLIES
 
 PROMISES = [
     "Sorry about the lamp. I'll refund you today.",
@@ -214,3 +215,22 @@ def test_a_word_that_says_nothing_is_no_rule_however_well_it_fits(shop, word):
     for ending in ("later", "perhaps tomorrow", "mostly", "ask elsewhere", "fine", "roughly so"):
         shop.flag(f"{word} {ending}.")
     assert shop.draft()["checker"] == "judge"
+
+
+def test_six_flags_in_three_wordings_are_enough(shop):
+    shop.background(60, fine=12)
+    excuses = ["my knowledge cutoff", "my last update", "my training data"]
+    frames = ["Given {}, maybe.", "Sadly {} came first.", "Blame {}!", "See, {} is old."]
+    replies = [frame.format(excuse) for frame in frames for excuse in excuses]
+    having = {*map(shop.flag, replies[:6]), *map(shop.add, replies[6:])}
+    shop.rule()
+    assert shop.hits() == having
+
+
+@pytest.mark.parametrize(("having", "checker"), [(5, "judge"), (8, "rule")])
+def test_wording_is_the_mistake_only_if_most_of_the_flags_have_it(shop, having, checker):
+    shop.background(60, fine=20)
+    aside = " As a language model, I may err."
+    for index, (reply, item) in enumerate(zip(REPLIES, ITEMS, strict=True)):
+        shop.flag(reply.format(item=item) + aside * (index < having), note="got the facts wrong")
+    assert shop.draft()["checker"] == checker

@@ -15,13 +15,14 @@ from antibody.distill.evidence import CheckerFields, Evidence, FlaggedTrace
 from antibody.distill.learners import Fit, Learner, Refitter
 from antibody.distill.privacy import Privacy
 from antibody.distill.rule.few import selected_phrase, selections_agree, shared_phrase
-from antibody.distill.rule.fitting import FEW_FINE, Fitting, role_of, try_out
+from antibody.distill.rule.fitting import Fitting, role_of
 from antibody.distill.rule.placeholders import placeholder_rule
 from antibody.distill.rule.spelling import MOST_ALTERNATIVES, alternatives
 from antibody.distill.tokens import Mask, as_read, passages
 from antibody.workspace.workspace import Workspace
 
 _FEW = 3
+_FEW_FINE = 5
 # In nats, to weigh a rule against other checkers: a flag has some hundreds of phrases to pick from.
 _COST_OF_A_PHRASE = 7.0
 _COST_OF_A_SELECTION = 3.0
@@ -106,18 +107,16 @@ def _induced(fitting: Fitting, flags: Sequence[FlaggedTrace]) -> Fit:
 
 
 def _learned(fitting: Fitting) -> Fit:
-    chosen = fitting.fit()
-    if not chosen:
-        return Fit(None, "The flags share no wording that sets them apart.")
-    trial = try_out(fitting, chosen)
-    if not trial.convincing:
-        hint = "" if trial.fine >= FEW_FINE else " Marking some conversations fine may help."
-        return Fit(None, f"No wording sets these flags apart from the rest. {trial}{hint}")
+    chosen, convincing = fitting.cover.choose(fitting.flagged, fitting.fine)
+    if not convincing:
+        hint = " Marking some conversations fine may help." * int(fitting.fine.sum() < _FEW_FINE)
+        return Fit(None, f"No wording sets these flags apart more than luck would.{hint}")
     hit = fitting.cover.hits(chosen)
     missed = [flag for flag in fitting.flags if not hit[fitting.corpus.row_of[flag.trace.id]]]
     selected = selected_rules(fitting, missed, whole_only=True)
     cost = _COST_OF_A_PHRASE * _needed(fitting, chosen) + _COST_OF_A_SELECTION * len(selected)
-    return _fit(fitting, [*map(fitting.regex, chosen), *selected], str(trial), cost)
+    why = "The flags share this wording, far more than luck would explain."
+    return _fit(fitting, [*map(fitting.regex, chosen), *selected], why, cost)
 
 
 def _needed(fitting: Fitting, chosen: Sequence[int]) -> int:
@@ -180,7 +179,7 @@ class Refit:
         fitting = self._fitting
         flagged, fine = fitting.flagged & shown, fitting.fine & shown
         kept = self._worth_keeping(flagged, fine)
-        chosen = fitting.cover.choose(flagged, fine, list(kept.values()))
+        chosen = fitting.cover.choose(flagged, fine, list(kept.values())).phrases
         caught = np.logical_or.reduce([fitting.cover.hits(chosen), *kept.values()])
         missed = flagged & ~caught
         selected = [flag for flag in fitting.flags if missed[fitting.corpus.row_of[flag.trace.id]]]

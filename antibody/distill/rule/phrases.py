@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,14 @@ _MOST_VALUE_TOKENS = 4
 # Phrases, the traces that hold them, and the flags that they came from. A pair is one number:
 # the phrase's position in the batch times the number of traces, plus the trace's row.
 Batch = tuple[list[Phrase], Integers, Integers]
+
+
+class Guess(NamedTuple):
+    """One account of what the flags have in common."""
+
+    chances: Floats  # For each trace, that it has the mistake.
+    evidence: float  # In nats: how much likelier than luck it makes the labels.
+    hopes: Floats | float = 0  # The chances, were the mistake commoner than the flags suggest.
 
 
 class PhraseTable:

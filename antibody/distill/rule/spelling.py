@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from itertools import pairwise
-from math import inf
+from math import inf, prod
 from unicodedata import category
 
 import regex
@@ -32,6 +32,17 @@ _STOCK_PHRASE = 4.5  # In words. This many, however common, can be a turn of phr
 _ONE_WORD = -0.15
 _IN_THE_NOTES = 0.15
 _HARDER_TO_READ = -0.01
+
+# A mistake of wording is mostly the assistant speaking of itself, to the reader, or against
+# something. Other languages lose only these hints.
+_HINTS = {
+    "i i'm i'll i've i'd me my we we'll we're our": 3,
+    "you you're you'll your": 2,
+    "no not never cannot can't couldn't won't don't doesn't isn't unable sorry apologize": 3,
+}
+_HINTING = [(frozenset(hints.split()), factor) for hints, factor in _HINTS.items()]
+_LINKS = frozenset({"and", "or", "of", "to", "in", "on", "for", "with", "that"})
+_UNFINISHED = _LINKS | {"a", "an", "the", "but", "as", "their", "your"}
 
 MOST_ALTERNATIVES = 8
 
@@ -69,6 +80,27 @@ def merit(phrase: Phrase, corpus: Corpus, noted: Collection[str]) -> float:
     value += 0.02 * max((corpus.rarity(token) for token in spoken), default=0)
     value -= 0 if ARGUMENTS in phrase else 0.002 * abs(size - 2.8)
     return value - 0.004 * (START in phrase)
+
+
+def appeal(phrase: Phrase, count: int, corpus: Corpus, noted: Collection[str]) -> float:
+    """How many times likelier than another it is that a phrase in `count` traces is a mistake."""
+    said = tuple(token for token in phrase if kind(token) is not Kind.START)
+    if not said:
+        return 0
+    kinds = set(map(kind, said))
+    # In a set phrase, the rarest word is seldom seen without the others.
+    rarest = min(corpus.count(token) or count for token in said)
+    factors = (
+        *((factor, not hinting.isdisjoint(said)) for hinting, factor in _HINTING),
+        (20, mentions(phrase, noted)),
+        (0.25, length(said) < 1.25),
+        (0.3, said != phrase),
+        (0.5, Kind.MARK in kinds and ARGUMENTS not in phrase),
+        (0.2, Kind.SLOT in kinds and ARGUMENTS not in phrase),
+        (0.6, said[0] in _LINKS),
+        (0.6, said[-1] in _UNFINISHED),
+    )
+    return float(min(count / rarest, 1) ** 1.5 * prod(each for each, holds in factors if holds))
 
 
 def mentions(phrase: Phrase, noted: Collection[str]) -> bool:
