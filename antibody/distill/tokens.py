@@ -99,6 +99,7 @@ def tokens(text: str) -> list[str]:
     return [normal(raw) for raw in TOKEN.findall(text)]
 
 
+@lru_cache(maxsize=1 << 16)
 def weight(token: str) -> float:
     """About how many words a token is worth."""
     return _WEIGHTS[kind(token)]

@@ -17,15 +17,15 @@ from antibody.distill.rule.spelling import MOST_ALTERNATIVES, appeal, merit
 from antibody.distill.tokens import Floats, Mask
 
 # In nats. Failures that have no wording of their own seldom reach these.
-_ALIKE_A_FLAG, _SURELY_ALIKE_A_FLAG = 0.4, 1.1
+_ALIKE_A_FLAG, _SURE_A_FLAG = 0.4, 1.05
 _PLAIN_FIRST = 1.5  # Of two accounts that do equally well, set phrases are the simpler.
 _TYPICAL = 6.0
 
 _FALSE_ALARM = 2.25  # A point of TNR is worth this many of TPR.
 _PRECISION_RANGE = (0.33, 0.6)  # Outside these a hit is wanted or not, whatever the rate.
-_COST_OF_A_FINE_HIT = 0.6  # It stands for others like it that nobody has read.
+_COST_OF_A_FINE_HIT = 0.8  # It stands for others like it that nobody has read.
 _COST_OF_A_PHRASE = 0.4
-_COST_OF_ONE_FLAG = 0.7  # To catch the one flag that a phrase came from is no merit.
+_COST_OF_ONE_FLAG = 2.5  # A phrase that one flag has is mostly about that flag's subject.
 _APPEAL = 0.02
 _STRAY = 0.7
 
@@ -42,10 +42,10 @@ class Cover:
         self._elsewhere = table.per_phrase(others)
         self._resemblance = Resemblance(table)
         self.merits = np.array([merit(phrase, table.corpus, noted) for phrase in table.phrases])
-        self._appeal = np.isfinite(self.merits) * [
-            appeal(phrase, int(count), table.corpus, noted)
-            for phrase, count in zip(table.phrases, table.counts, strict=True)
-        ]
+        self._appeal = np.zeros(len(self.merits))
+        for each in np.flatnonzero(np.isfinite(self.merits)).tolist():
+            count = int(table.counts[each])
+            self._appeal[each] = appeal(table.phrases[each], count, table.corpus, noted)
 
     def choose(self, flagged: Mask, fine: Mask, kept: Sequence[Mask] = ()) -> Choice:
         """`kept` has the hits of the rule's present alternatives."""
@@ -61,7 +61,7 @@ class Cover:
         beyond_luck = plain.evidence > 0 or alike.evidence > _ALIKE_A_FLAG * flags
         # Wording that only goes with the mistake is in half of the flags, give or take luck.
         most = caught > (flags + flags**0.5) / 2
-        sure = caught > flags / 2 and alike.evidence > _SURELY_ALIKE_A_FLAG * flags
+        sure = caught > flags / 2 and max(plain.evidence, alike.evidence) > _SURE_A_FLAG * flags
         return Choice(chosen, sure or (beyond_luck and most))
 
     def _cover(
@@ -82,7 +82,7 @@ class Cover:
         right = np.where(self._others, [chances, hopes], flagged - _COST_OF_A_FINE_HIT * fine)
         style = self.merits[phrase] + _APPEAL * np.log(self._appeal[phrase])
         worth = right[typical[phrase].astype(np.intp), row] + style - least
-        cost = _COST_OF_A_PHRASE + _COST_OF_ONE_FLAG * (in_flags == 1)
+        cost = _COST_OF_A_PHRASE + _COST_OF_ONE_FLAG * (in_flags == 1) / (1 + self._appeal)
         unhit = np.logical_and.reduce([flagged | fine | self._others, *(~each for each in kept)])
 
         def gains(beside: Sequence[int]) -> tuple[Floats, Floats]:

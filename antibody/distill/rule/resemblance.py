@@ -25,7 +25,7 @@ _KIN_WEIGHT = 0.65  # and has this much of the say.
 _CUTS = np.linspace(-4.5, 1.25, 24)[:, None]
 _HOPEFUL_CUT = -1.8
 _STEEPNESS = 3.0
-_RATE_PRIOR = 1.5
+_RATE_PRIOR = 0.75
 _STRAY_LABEL = 0.05
 _FINE_FOR_A_FLAG = 4  # More would outvote the flags on whether they are alike.
 _BY_LIKENESS = 0.02  # The chance that the fine traces were read for resembling the flags.
@@ -36,19 +36,22 @@ class Resemblance:
         self._table = table
         opening = np.array([each[0] == OPENING for each in table.phrases], bool)
         size = np.array([0 if ARGUMENTS in each else len(each) for each in table.phrases])
-        self._weights = (size - opening <= _LONGEST_FEATURE) * np.where(opening, _OPENING_WEIGHT, 1)
+        self._columns = np.flatnonzero(size - opening <= _LONGEST_FEATURE)
+        rarity = np.log((len(table.corpus.traces) + 1) / table.counts[self._columns])
+        self._weights = rarity * np.where(opening[self._columns], _OPENING_WEIGHT, 1)
         self._scale = (table.corpus.sizes + 20.0) ** -0.4
-        self._average = table.per_phrase(self._scale) / len(self._scale)
+        self._average = table.per_phrase(self._scale)[self._columns] / len(self._scale)
 
     def guess(self, flagged: Mask, fine: Mask) -> Guess:
         folds = min(int(flagged.sum()), _FOLDS)
-        if folds < 2 or flagged.all():  # There is nothing to hold out, or to rank it against.
+        # There must be a flag to hold out, and something to rank it by and against.
+        if folds < 2 or flagged.all() or not len(self._columns):
             return Guess(np.zeros(len(flagged)), -np.inf)
         every, fold = np.arange(len(flagged)), np.zeros(len(flagged), np.intp)
         for members in (flagged, fine, ~flagged & ~fine):
             fold[members] = np.arange(members.sum()) % folds
         fitted = np.concatenate([every[each][:_MOST_FITTED] for each in (flagged, fine)])
-        held = self._table.dense(fitted, np.arange(len(self._weights)))
+        held = self._table.dense(fitted, self._columns)
         scores = np.zeros((folds, len(flagged)))
         for number in range(folds):
             shown = fold[fitted] != number
@@ -73,7 +76,7 @@ class Resemblance:
         bad, scale = flagged[rows], self._scale[rows]
         vectors, usual = held * scale[:, None], self._scale.mean()
         source = np.isin(np.arange(len(flagged)), rows[bad])
-        weights = self._weights * self._table.drawn_from(source)
+        weights = self._weights * self._table.drawn_from(source)[self._columns]
         in_fine = vectors[~bad].sum(axis=0) + _PRIOR_FINE * self._average
         in_fine /= scale[~bad].sum() + _PRIOR_FINE * usual
 
@@ -88,13 +91,16 @@ class Resemblance:
             kernel = kernel / max(np.diag(kernel)[:-2][bad].mean(), 1e-30) + 1
             slack = np.append(np.full(len(rows), _SLACK), [_SLACK / 10] * 2)
             lean = np.linalg.solve(kernel + np.diag(slack), np.append(bad, [_STORE_LABEL, 1]))
-            return self._table.per_trace(best, lean @ known * stress[best]) * self._scale
+            return (
+                self._table.per_trace(self._columns[best], lean @ known * stress[best])
+                * self._scale
+            )
 
         in_flags = vectors[bad].sum(axis=0) / scale[bad].sum()
         scores = fit(in_flags)
         if others.any():
             kin = np.exp(-_ranks(scores, others) / _KIN) * others * self._scale
-            in_kin = self._table.per_phrase(kin) / kin.sum()
+            in_kin = self._table.per_phrase(kin)[self._columns] / kin.sum()
             scores = fit((1 - _KIN_WEIGHT) * in_flags + _KIN_WEIGHT * in_kin)
         return np.asarray((scores - scores.mean()) / max(scores.std(), 1e-30))
 

@@ -29,7 +29,7 @@ LOOSE_ENDS = frozenset(".,;!?-'。，、！？；")
 _REFUSING = frozenset({"cannot", "can't", "couldn't", "won't"})
 _STOCK_PHRASE = 4.5  # In words. This many, however common, can be a turn of phrase.
 
-_ONE_WORD = -0.15
+_ONE_WORD = -0.3
 _IN_THE_NOTES = 0.15
 _HARDER_TO_READ = -0.01
 
@@ -85,8 +85,6 @@ def merit(phrase: Phrase, corpus: Corpus, noted: Collection[str]) -> float:
 def appeal(phrase: Phrase, count: int, corpus: Corpus, noted: Collection[str]) -> float:
     """How many times likelier than another it is that a phrase in `count` traces is a mistake."""
     said = tuple(token for token in phrase if kind(token) is not Kind.START)
-    if not said:
-        return 0
     kinds = set(map(kind, said))
     # In a set phrase, the rarest word is seldom seen without the others.
     rarest = min(corpus.count(token) or count for token in said)
