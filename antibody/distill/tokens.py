@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from antibody.core.readable import readable
 from antibody.core.trace import Role, Trace
+from antibody.similarity.tokens import UNSPACED as UNSPACED_SCRIPTS
 
-# Scripts written without spaces, where each character has to count as a piece.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+UNSPACED = UNSPACED_SCRIPTS + "ー"  # The mark of a long vowel belongs to no one script.
 APOSTROPHES = "'’ʼ"
 
 # Stand-ins. Each is longer than one character and starts with a space, so no text can spell one.
