@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from antibody.workspace.files import TEMPORARY_SUFFIX, replace_file
+from antibody.workspace.processes import usable_cores
 
 # Given a name and the content, it returns False if the name is taken.
 Create = Callable[[str, memoryview], bool]
@@ -25,7 +26,8 @@ def create_files(folder: Path, files: Sequence[tuple[str, memoryview]]) -> set[s
         with _creating_in(folder, f".writing-{lane}{TEMPORARY_SUFFIX}") as create:
             return {name for name, data in part if create(name, data)}
 
-    if len(files) < _FEWEST_FOR_TWO_THREADS:
+    # With two cores, the other one is reading the log.
+    if len(files) < _FEWEST_FOR_TWO_THREADS or usable_cores() <= 2:
         return create_each(files, 0)
     # Nearly all the time goes to the system, which lets the other thread run meanwhile.
     with ThreadPoolExecutor(1) as other:

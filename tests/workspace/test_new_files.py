@@ -6,6 +6,7 @@ from antibody.workspace import new_files
 
 @pytest.mark.parametrize("can_link", [True, False])
 def test_many_files_are_created_whole_and_none_is_replaced(tmp_path, monkeypatch, can_link):
+    monkeypatch.setattr(new_files, "usable_cores", lambda: 4)  # So that two threads share them.
     if not can_link:
         monkeypatch.setattr(new_files, "_linking", lambda folder, descriptors: None)
     taken = {"6.json": b"kept", "7.json": b"kept too"}

@@ -49,16 +49,17 @@ def split_lines(chunks: Iterable[str], longest: float, number: int = 1) -> Itera
     held: list[str] = []
     size = 0
     for chunk in chunks:
-        *whole, rest = chunk.split("\n")
-        for text in whole:
+        start = 0
+        while (end := chunk.find("\n", start)) >= 0:  # On long lines, far quicker than `split`.
+            text, start = chunk[start:end], end + 1
             if size + len(text) > longest:
                 yield Line(number, None)
             elif size or text:
                 yield Line(number, "".join([*held, text]) if size else text)
             number, size = number + 1, 0
         held = held if size and size <= longest else []
-        held.append(rest)
-        size += len(rest)
+        held.append(chunk[start:])
+        size += len(chunk) - start
     if size:
         yield Line(number, "".join(held) if size <= longest else None, ended=False)
 
