@@ -113,6 +113,8 @@ class CheckerType:
     hit_warning: Callable[[Pattern, Iterable[Finding]], str | None] = lambda pattern, found: None
     # For a merge: one checker that hits whatever any of these does, if the type can express it.
     combine: Callable[[Sequence[Pattern]], dict[str, Any] | None] = lambda patterns: None
+    # For gate: whether the reply bears on a hit, although the hit is on another role's message.
+    looks_ahead: Callable[[Pattern], bool] = lambda pattern: False
 
     @property
     def fields(self) -> tuple[str, ...]:

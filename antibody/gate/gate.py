@@ -8,7 +8,7 @@ from typing import Self
 
 from msgspec import Struct, structs
 
-from antibody.checkers.table import reads_replies
+from antibody.checkers.table import checker_type, reads_replies
 from antibody.core.errors import AntibodyError
 from antibody.core.forks import after_fork
 from antibody.core.outcome import Origin, Subject
@@ -197,6 +197,6 @@ def _obstacles(loaded: Loaded) -> list[GateFinding]:
     watching = [each for each in loaded.engine.patterns if each.watching]
     if not watching:
         return [GateFinding(kind="unchecked", reason=_NO_WATCHING_PATTERN, fix=_HOW_TO_WATCH)]
-    if not any(map(reads_replies, watching)):
+    if not any(reads_replies(each) or checker_type(each).looks_ahead(each) for each in watching):
         return [GateFinding(kind="unchecked", reason=_NONE_READS_REPLIES, fix=_HOW_TO_READ_THEM)]
     return []

@@ -312,6 +312,7 @@ TYPE = CheckerType(
     build=_build,
     describe=lambda pattern: sentences.sentence(_shape(pattern)),
     reads=_reads,
+    looks_ahead=lambda pattern: any(each.forward for each in _shape(pattern).relations),
     learner="antibody.distill.steps.learner:LEARNER",
     doubts=lambda pattern, traces: unknown_names(_shape(pattern), traces),
 )
