@@ -35,7 +35,8 @@ class IdSet:
         parts = _OTHER_FILE.split(f"/{'/'.join(names)}/")
         digits = "".join(parts[::2]).replace(".json", "").replace("/tr-", "0000")
         numbers = np.frombuffer(bytes.fromhex(digits.rstrip("/")), ">u8").astype(_NUMBER)
-        return cls(np.sort(numbers)), parts[1::2]
+        # A file that is replaced during a listing can be in it twice.
+        return cls(_distinct(np.sort(numbers))), parts[1::2]
 
     @classmethod
     def union(cls, sets: Iterable["IdSet"]) -> Self:

@@ -127,6 +127,16 @@ def test_a_log_that_is_left_among_the_traces_is_no_pass(project, name, code):
     assert (result.code, name in result.err) == (code, code == 2)
 
 
+def test_a_file_that_is_listed_twice_counts_once(project, monkeypatch):
+    project.add_pattern("refund")
+    project.add_trace("Hi", "Hello.")
+    store = type(project.workspace.traces)
+    listed = store.file_names
+    monkeypatch.setattr(store, "file_names", lambda self: listed(self) * 2)
+
+    assert project.run("scan", "--json").json["traces"] == 1
+
+
 @pytest.mark.parametrize("column", ["records.summary", "records.details", "seen.versions"])
 def test_damage_that_sqlite_cannot_see_changes_no_result(project, column):
     project.add_pattern("refund")
