@@ -42,6 +42,13 @@ def example(project):
     return project
 
 
+def test_the_schema_allows_a_plugins_checker(project):
+    project.add_pattern({"type": "too-long", "most": 10})
+    [pattern] = records(project.root)["pattern"]
+    validator("pattern").validate(pattern)
+    assert not validator("pattern").is_valid(pattern | {"checker": {"type": 3}})
+
+
 def test_the_example_workspace_loads_and_scans(example):
     assert example.run("doctor").code == 0
     [result] = example.run("scan", "--json").json["results"]
