@@ -25,7 +25,18 @@ _FILLER = frozenset(
     | {"that", "this", "with", "about", "from", "when", "their", "should", "have"}
 )
 
-_NAME_WORDS = 6
+_NAME_WORDS = 8
+_NAME_CHARACTERS = 60
+_FEWEST_NAME_WORDS = 3
+_CLAUSE_END = regex.compile(r"[,;:.!?] | [(–—-]|—")
+# A name that is too long ends before one of these, where a phrase does.
+_OPENS_A_PHRASE = (
+    "about|after|although|and|as|at|because|before|but|by|even|for|from|if|in|instead|into|on|or"
+    "|since|so|that|though|to|until|when|where|which|while|who|with|without"
+)
+_LEADS_ON = (
+    f"{_OPENS_A_PHRASE}|a|an|the|of|its|their|this|than|not|is|are|was|were|ha(s|ve|d)|(w|c|sh)ould"
+)
 _MOST_NOTES = 8
 _UNNAMED = "flagged-without-a-note"
 _NUMBER_OR_ADDRESS = regex.compile(r"\S*[@/]\S*\.\S+|\d[\d.,\-]*")
@@ -94,13 +105,28 @@ def _weight(word: str) -> float:
 
 def name_for(flags: Sequence[FlaggedTrace]) -> str:
     notes = _notes(flags)
-    plain = slug(_NUMBER_OR_ADDRESS.sub(" ", one_line(notes[0]))) if notes else ""
-    kept = plain.split("-")
-    if len(kept) > _NAME_WORDS:
-        del kept[_NAME_WORDS:]
-        while len(kept) > 2 and len(kept[-1]) <= 3:
-            kept.pop()  # A name that was cut short should not end in "the".
-    return "-".join(kept) or _UNNAMED
+    return _shortened(one_line(notes[0]) if notes else "") or _UNNAMED
+
+
+def _shortened(note: str) -> str:
+    """The whole note, or its longest opening that ends with a clause, or else with a phrase."""
+    said: list[str] = []
+    clause_ends = []
+    for clause in _CLAUSE_END.split(note):
+        said += slug(_NUMBER_OR_ADDRESS.sub(" ", clause), len(note)).replace("-", " ").split()
+        clause_ends.append(len(said))
+    most = min(len(said), _NAME_WORDS)
+    while most > 1 and len("-".join(said[:most])) > _NAME_CHARACTERS:
+        most -= 1
+    if most < len(said):
+        places = list(range(most, _FEWEST_NAME_WORDS - 1, -1))
+        ends = [at for at in places if at in clause_ends]
+        places = [at for at in places if not regex.fullmatch(_LEADS_ON, said[at - 1])]
+        ends += [at for at in places if regex.fullmatch(_OPENS_A_PHRASE, said[at])]
+        # In any language, the shortest words lead on to others.
+        ends += [at for at in places if len(said[at - 1]) > 4]
+        most = next(iter(ends), most)
+    return slug(" ".join(said[:most]), _NAME_CHARACTERS)
 
 
 def unused(name: str, taken: Collection[str]) -> str:

@@ -199,3 +199,27 @@ class Shouting(Learner):
 
 
 SHOUTING = Shouting()
+
+
+@pytest.mark.parametrize(
+    ("note", "name"),
+    [
+        (
+            "promised money back without checking the order",
+            "promised-money-back-without-checking-the-order",
+        ),
+        (
+            "agent did not ask for confirmation before it cancelled",
+            "agent-did-not-ask-for-confirmation",
+        ),
+        ("Very rude tone, and then told the customer to go away", "very-rude-tone"),
+        (
+            "said the item would be delivered by the end of the week",
+            "said-the-item-would-be-delivered",
+        ),
+    ],
+)
+def test_a_long_note_gives_a_name_that_ends_with_a_phrase(project, note, name):
+    project.run("verdict", project.add_trace("Hi", "Calm down."), "bad", "--note", note)
+    [proposed] = project.run("distill", "--offline", "--json").json["proposed"]
+    assert proposed["name"] == name
