@@ -31,6 +31,11 @@ _INLINE_TAGS = (
     "|emphasis|phoneme|prosody|say-as|speak|voice"  # A voice agent's SSML.
 )
 _BLOCK_TAGS = "blockquote|br|break|div|h[1-6]|hr|li|ol|p|pre|table|td|th|tr|ul"
+_ANY_TAG = r"[A-Za-z][\w:.-]*+"
+_LATEX_STYLES = (
+    "text(?:bf|it|tt|sc|sf|sl|rm|up|normal)?|math(?:bf|it|tt|sf|rm)|emph|underline|uline|hl"
+    r"|[fm]box|boxed|(?:textcolor|colorbox|href)\{[^{}]*+\}"
+)
 _MOST_NESTING = 3
 
 
@@ -76,6 +81,10 @@ _TAGS_AND_LINKS = (
     _Change(("【",), re.compile(r"【[^【】†]*+†[^【】]*+】"), ""),  # OpenAI's mark of a source.
     _Change(("<",), _tag(_INLINE_TAGS), ""),
     _Change(("<",), _tag(_BLOCK_TAGS), " "),
+    _Change(("/>",), re.compile(rf"<(?<=[\w ,]<){_ANY_TAG}(?: [^\s<>/]++)*+ ?/>"), " "),
+    _Change(("><",), re.compile(rf"</{_ANY_TAG}>(?=<[A-Za-z])"), lambda tag: f"{tag[0]} "),
+    _Change(("$\\",), re.compile(r"\$(?P<kept>\\[a-z]++\{[^$\n]*+)\$")),
+    _Change(("\\",), re.compile(r"~(?<=[A-Za-z.}]~)(?=[\w\\{$])"), " "),  # LaTeX's tie.
     _Change(("&",), re.compile(r"&(?:amp;)?(#?\w{2,30};)"), lambda m: _entity(m[0], m[1])),
     _Change(("\x1b",), re.compile(r"\x1b\[[0-9;]*+m"), ""),  # A terminal's colours.
 )
@@ -83,6 +92,15 @@ _INVISIBLE = _Change(("",), INVISIBLE, "")
 _TYPOGRAPHY = _Change(("",), re.compile(f"[{''.join(PLAIN_MARKS)}]"), lambda m: PLAIN_MARKS[m[0]])
 # Each finds the innermost pair, and never looks past the next marker, so it takes linear time.
 _EMPHASIS = (
+    # A tag of any other name is markup only as a pair. Alone, it may be a `<placeholder>`.
+    _Change(
+        ("</",),
+        re.compile(
+            rf"<({_ANY_TAG})(?:\s[^<>]*+(?!></))?>(?P<kept>(?:[^<]++|<(?![A-Za-z/]))*+)</\1>"
+        ),
+    ),
+    _Change(("\\",), re.compile(rf"\\(?:{_LATEX_STYLES})\{{(?P<kept>[^{{}}]*+)\}}")),
+    _Change(("{\\",), re.compile(r"\{\\(?:bf|it|em|tt|bfseries|itshape) (?P<kept>[^{}]*+)\}")),
     _Change(("*",), re.compile(r"(\*\*{0,2})(?=[^\s*])(?P<kept>[^*]++)(?<=\S)\1")),
     _Change(
         ("_",),
@@ -97,7 +115,7 @@ _MARKDOWN = (
     _Change(("\\\n",), re.compile(r"\\(?=\n)"), ""),  # A hard break, or a shell's continued line.
     _Change(("~~",), re.compile(r"~~(?P<kept>[^~]++)~~")),
     _Change(("`",), re.compile(r"(``?)(?P<kept>[^`\n]++)\1")),
-    _Change(("\\",), re.compile(r"\\(?P<kept>[!#$&'()*+.<>\[\]_`{|}~-])")),
+    _Change(("\\",), re.compile(r"\\(?P<kept>[!#$%&'()*+.<>\[\]_`{|}~-])")),
     _Change((">",), re.compile(r"^ {0,3}>[> ]*+", re.MULTILINE), ""),
 )
 _SPACES = _Change(("",), re.compile(r"\s(?:\s+|(?<! ))"), " ")
@@ -139,6 +157,11 @@ def composed(content: str) -> Readable:
     """In NFC, as a trace's id sees it."""
     stored = Readable(content)
     return stored if is_normalized("NFC", content) else stored._after(_COMPOSED)
+
+
+def unescaped(string: str) -> Readable:
+    """What stands between the quotation marks of a JSON string, as the text that it encodes."""
+    return Readable(string)._after(_ESCAPES)
 
 
 def readable(content: str) -> Readable:
