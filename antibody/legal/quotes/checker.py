@@ -1,6 +1,7 @@
 """A quotation must be in the document that it is attributed to."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,14 +11,18 @@ from antibody.checkers.base import Checker, CheckerType, Context, Reach, Setting
 from antibody.core.errors import FieldError, not_one_of
 from antibody.core.outcome import Finding, Outcome, Subject
 from antibody.core.pattern import Pattern
+from antibody.core.readable import unescaped
 from antibody.core.text import counted
+from antibody.core.trace import Message
 from antibody.legal.corpus.store import CorpusStore, require_documents
 
 if TYPE_CHECKING:
+    from antibody.legal.courtlistener.lookup import Errand
     from antibody.legal.quotes.audit import Auditor, QuoteAudit
 
 _WITHOUT_CORPUS = ("unchecked", "skip")
 
+_JSON_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"')
 _FENCED_OR_INLINE_CODE = re.compile(
     r"^ {0,3}```.*?^ {0,3}```|`[^`\n]*\"[^`\n]*`", re.MULTILINE | re.DOTALL
 )
@@ -59,8 +64,8 @@ class QuoteChecker:
         audits = [
             (line, audit)
             for line, message in subject.messages()
-            if message.role == "assistant" and not message.is_tool_call
-            for audit in self.auditor.audit(_without_code(message.content), errand)
+            if message.role == "assistant"
+            for audit in self._audits(message, errand)
         ]
         findings = tuple(
             Finding(
@@ -78,6 +83,19 @@ class QuoteChecker:
             if audit.action
         )
         return Outcome(findings, errand.unchecked, _details(audits) if audits else None)
+
+    def _audits(self, message: Message, errand: "Errand") -> Iterator["QuoteAudit"]:
+        if not message.is_tool_call:
+            yield from self.auditor.audit(_without_code(message.content), errand)
+            return
+        # A memo can be a tool's argument. Each string is read alone, so JSON's marks quote nothing.
+        for string in _JSON_STRING.finditer(message.content):
+            text, shift = unescaped(string[1]), string.start(1)
+            for audit in self.auditor.audit(_without_code(text.text), errand):
+                start, end = text.stored_span(audit.start, audit.end)
+                cited = audit.cited_at
+                cited = None if cited is None else shift + text.stored_span(cited, cited + 1)[0]
+                yield audit._replace(start=shift + start, end=shift + end, cited_at=cited)
 
 
 def _about(audit: "QuoteAudit") -> str:

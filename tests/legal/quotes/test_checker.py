@@ -180,3 +180,22 @@ def test_with_no_corpus_a_reply_is_unchecked_unless_the_pattern_says_to_skip(pro
 def test_a_run_of_capitals_is_not_taken_for_the_start_of_a_statute(project):
     add_handbook(project)
     assert gate(project, "H" * 300 + ' "a b c d"')[0]["decision"] == APPROVE
+
+
+def test_a_memo_in_a_tool_call_is_read(project):
+    add_cases(project)
+    project.add_pattern({"type": "quote"})
+
+    def sent(**arguments):
+        call = {"id": "1", "function": {"name": "send_email", "arguments": arguments}}
+        turn = [
+            {"role": "user", "content": "Send it."},
+            {"role": "assistant", "tool_calls": [call]},
+        ]
+        return project.run("gate", project.write("turn.json", turn), "--json").json
+
+    for form in (f'Dear Sam,\n\nA carrier "{{}}." {CITE}.', f"{CITE} explains:\n\n> {{}}\n\nBye."):
+        assert sent(body=form.format(TRUE))["decision"] == APPROVE
+        result = sent(about="a\tb", body=form.format(FALSE))
+        assert (result["decision"], result["findings"][0]["quote"].rstrip(".")) == (BLOCK, FALSE)
+    assert sent(about=FALSE, body=f"See {CITE}.")["decision"] == APPROVE
