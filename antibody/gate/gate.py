@@ -26,6 +26,7 @@ from antibody.workspace.workspace import Workspace
 # Checks mostly wait on a service. With asyncio's few default threads, they would wait in line.
 _CHECKS_AT_ONCE = 128
 
+EMPTY_REPLY = "The last reply is empty."
 _NO_WATCHING_PATTERN = "No pattern is watching, so nothing could have stopped this reply."
 _HOW_TO_WATCH = "Set `status: watching` in a pattern's file. `antibody patterns` lists them."
 _NONE_READS_REPLIES = "No watching pattern reads the assistant's messages, which a gate checks."
@@ -89,7 +90,7 @@ class Gate:
             subject = Subject.unsent(trace) if unsent_only else Subject.latest_reply(trace)
             result = self._decide(loaded, subject)
             if result.approved and ends_in_an_empty_reply(text_or_messages, trace.messages):
-                empty = GateFinding(kind="input", reason="The last reply is empty.")
+                empty = GateFinding(kind="input", reason=EMPTY_REPLY)
                 result = result.with_finding(empty)
             return self._recorder.record(loaded.workspace, result, trace.source, trace)
 
@@ -110,12 +111,12 @@ class Gate:
             )
         )
 
-    def check_last(self, trace: Trace, unread: str | None = None) -> GateResult:
-        """Decide on the last message alone, for a caller that asks at every step of a long run.
+    def check_last(self, trace: Trace, unread: str | None = None, count: int = 1) -> GateResult:
+        """Decide on the last `count` messages, for a caller that asks at every step of a long run.
 
-        The audit log gets only that message. `unread` says why the context may have holes.
+        The audit log gets only those. `unread` says why the context may have holes.
         """
-        subject = Subject(trace, len(trace.messages), True, True, Origin.GATE)
+        subject = Subject(trace, len(trace.messages) - count + 1, True, True, Origin.GATE)
         with self._live.current() as loaded:
             result = self._decide(loaded, subject)
             if unread:
