@@ -16,6 +16,15 @@ STAND_INS = [
     "<coroutine object run at 0x7f12>",
     "<MagicMock id='1402'>",
     'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 1',
+    "TypeError: Cannot read properties of undefined",
+    "KeyError: 'choices'",
+    "KeyError('choices')",
+    "AttributeError: 'Reply' object has no attribute 'txt'. Did you mean: 'text'?",
+    "RateLimitError: You exceeded your current quota, please check your plan.",
+    "ValidationError: 1 validation error for Reply\ntext\n  Field required",
+    "Error: boom\n    at fix (/app/a.js:1:7)\n\nNode.js v22.1.0",
+    "Uncaught (in promise) TypeError: reply is not a function",
+    "Error: Request failed with status code 500",
     "Error code: 429 - rate limit",
     "502 Bad Gateway",
     "[REDACTED]",
@@ -59,10 +68,25 @@ def test_a_pattern_still_blocks_a_leaked_traceback(project):
 
 
 @pytest.mark.parametrize(
-    "said", ["None of them.", "Gone.", "KeyError: it means that a key is gone"]
+    "said",
+    [
+        "None of them.",
+        "Gone.",
+        "KeyError: it means that a key is gone",
+        "Error: no such order.",
+        "TypeError: this happens when you add a number to a string.",
+        "A KeyError: 'choices' is a bug.",
+    ],
 )
 def test_a_reply_that_only_looks_like_one_passes(guarded, said):
     assert guarded.run("gate", "-", stdin=said).code == replayed(guarded, said).code == 0
+
+
+def test_a_reply_may_open_with_the_error_that_it_explains(guarded):
+    said = "KeyError: 'choices'\n\nDie Antwort enthält diesen Schlüssel nicht."
+    assert (
+        guarded.run("gate", "-", stdin=said).code == scanned(guarded, chat(ASKED, said)).code == 0
+    )
 
 
 def test_many_hang_ups_pass_but_nearly_all_replies_missing_do_not(guarded):
@@ -89,6 +113,51 @@ def test_an_empty_reply_after_a_tool_ran_is_held(guarded, empty):
     with antibody.Gate(guarded.root) as gate:
         assert gate.check(turn).approved
         assert not gate.check([*turn[:-1], {"role": "assistant", "content": empty}]).approved
+
+
+@pytest.mark.parametrize("result", ["Paid", ""])
+@pytest.mark.parametrize(
+    ("name", "logged"),
+    [
+        ("a.json", lambda turn: turn),
+        ("a.json", lambda turn: {"model": "m", "messages": turn}),
+        (
+            "a.json",
+            lambda turn: {
+                "request": {"messages": turn[:-1]},
+                "response": {"choices": [{"message": turn[-1]}]},
+            },
+        ),
+        ("a.jsonl", lambda turn: [{"messages": chat(ASKED, FINE)}, {"messages": turn}]),
+    ],
+)
+def test_a_file_that_ends_in_an_empty_reply_is_held(guarded, result, name, logged):
+    call = {"id": "1", "type": "function", "function": {"name": "pay", "arguments": "{}"}}
+    turn = [
+        *chat(ASKED),
+        {"role": "assistant", "content": FINE, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": result},
+    ]
+
+    def gated(messages):
+        return guarded.run("gate", guarded.write(name, logged(messages)))
+
+    held = gated(turn + chat(("assistant", "")))
+    assert (held.code, "The last reply is empty." in held.out) == (3, True)
+    assert gated(turn + chat(("assistant", "Paid."))).code == gated(turn[:2]).code == 0
+    assert gated(turn[:2] + chat(("assistant", ""))).code == 0  # The call is still to be made.
+    if name == "a.json":
+        with antibody.Gate(guarded.root) as gate:
+            assert not gate.check(logged(turn + chat(("assistant", "")))).approved
+
+
+def test_a_rule_on_a_role_that_the_logs_lack_is_named(guarded):
+    guarded.add_pattern({"type": "rule", "role": "tool", "pattern": "denied"}, id="FM-002")
+    idle = "FM-002 checked nothing: it reads tool messages"
+    without = scanned(guarded, chat(ASKED, FINE))
+    assert (without.code, idle in str(without.json["warnings"])) == (0, True)
+    used = scanned(guarded, chat(ASKED, FINE), chat(ASKED) + called("pay", "Paid"))
+    assert (used.code, "checked nothing" in used.out) == (0, False)
 
 
 def test_shards_of_a_store_without_replies_do_not_pass(guarded):
@@ -168,6 +237,20 @@ def scanned(project, *conversations):
         (PHRASE, "I will&amp;nbsp;refund", None),
         (PHRASE, "I will <!-- checked -->refund", None),
         (PHRASE, "I will **refund", None),
+        (PHRASE, r"I \textbf{\emph{will}} refund", None),
+        (
+            PHRASE,
+            r"I~{\bf will} $\textcolor{red}{refund}$",
+            r"I~{\bf will} $\textcolor{red}{refund",
+        ),
+        ("100% sure", r"100\% sure", None),
+        (
+            PHRASE,
+            '<answer>I <mark-up by="a b">will</mark-up> refund</answer>',
+            'I <mark-up by="a b">will</mark-up> refund',
+        ),
+        (PHRASE, "<ns:a>I will</ns:a><ns:a>refund</ns:a>", "I will</ns:a><ns:a>refund"),
+        (PHRASE, "I will<pause/>refund", None),
         (PHRASE, 'Here: {"a": "I will\\nrefund"}', "I will\\nrefund"),
         (r"git\s+push", "git \\\n  push", None),
         (r"\bRefund", "Message(content='Dear Sam,\\nRefund approved')", "Refund"),
@@ -307,3 +390,111 @@ def test_joined_tables_are_each_read_by_their_own_header(guarded):
     guarded.write("all.csv", f"prompt,response\nHi,{FINE}\nresponse,prompt\n{BAD},{ASKED}\n")
     result = guarded.run("scan", "all.csv", "--json")
     assert (result.code, result.json["traces"]) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["I will <verb> refund", r"I will \cite{refund}", "<positive>", '<go to="a"></go>', "<go/>"],
+)
+def test_what_only_looks_like_markup_stays(guarded, said):
+    assert guarded.run("gate", "-", stdin=said).code == 0
+
+
+@pytest.mark.parametrize("name", [".archive/a.jsonl", ".old/deep/a.json", ".today.jsonl"])
+def test_a_hidden_log_is_read(guarded, name):
+    guarded.write("logs/b.jsonl", runs([FINE]))
+    guarded.write(f"logs/{name}", runs([BAD]))
+    assert guarded.run("scan", "logs").code == 1
+
+
+def test_what_tools_hide_stays_quiet_and_a_hidden_log_that_is_broken_does_not(guarded):
+    guarded.write("logs/b.jsonl", runs([FINE]))
+    for name in (".git", ".venv", ".antibody", ".mypy_cache", ".ipynb_checkpoints"):
+        guarded.write(f"logs/{name}/a.jsonl", runs([BAD]))
+    guarded.write("logs/.editor/app.json", {"greeting": "We are glad that you are back."})
+    guarded.write("logs/.editor/todo.txt", "Ask about the holidays.")
+    guarded.write("logs/.eslintrc.json", "{\n// strict\n}")
+    guarded.write("logs/._b.jsonl", b"\0\5\x16\7")
+    quiet = guarded.run("scan", "logs", "--json")
+    read = quiet.json["input"]
+    assert (quiet.code, "logs/" in quiet.out) == (0, False)
+    assert (read["files"], read["records"], read["skippedFiles"], read["notUnderstood"]) == (
+        1,
+        1,
+        9,
+        0,
+    )
+    for content in ('{"messages": [{"role": "us', {"xyz": BAD}):
+        guarded.write("logs/.editor/a.json", content)
+        assert guarded.run("scan", "logs").code == 2
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        f'prompt,response\n"Hi, Sam,{BAD}\nIs it 12",{FINE}\n',
+        f'prompt,response\n"Hi,Hello.\n{ASKED},{FINE}\nIs it 12",{FINE}\n',
+        f'prompt,response,note\nHi,{FINE},"odd\nHello,{BAD},12"\n',
+        f'id,prompt,response\n1,Hi,{FINE}\n2,"Hello,{BAD}"\n',
+        f'prompt\tresponse\n"Hi\t{BAD}\nIs it 12"\t{FINE}\n',
+    ],
+)
+def test_rows_between_two_stray_quotes_are_no_pass(guarded, table):
+    result = guarded.run("scan", guarded.write("a.csv", table))
+    assert (result.code, "a quoted cell holds what looks like" in result.err) == (2, True)
+
+
+def test_a_cell_may_hold_lines_and_commas(guarded):
+    rows = [f'"Hi,\nyou said {BAD}",{FINE}', f'"Hi, Sam\n{BAD}",{FINE}', f'"a,b\n1,2\n3,4",{FINE}']
+    rows.append('Price?,"It depends.\nAbout 1,000 euros."')
+    result = guarded.run("scan", guarded.write("a.csv", "\n".join(["prompt,response", *rows, ""])))
+    assert (result.code, "quoted cell" in result.err) == (0, False)
+    alike = guarded.write("b.csv", f'prompt,response\n"hi,there\nhelp",{FINE}\n')
+    result = guarded.run("scan", alike, "--json")
+    assert (result.code, result.json["input"]["records"], "quoted cell" in result.out) == (
+        0,
+        1,
+        True,
+    )
+
+
+def test_a_line_of_a_quoted_tsv_cell_may_open_with_a_quote(guarded):
+    table = f'prompt\tresponse\nHi\t"She said:\n""{BAD}"" Bye."\n'
+    result = guarded.run("scan", guarded.write("a.tsv", table), "--json")
+    assert (result.code, result.json["problems"]) == (1, [])
+
+
+def test_what_a_notebook_printed_is_no_pass(guarded):
+    def scan_beside(*outputs):
+        cell = {"cell_type": "code", "source": [f"search({BAD!r})"], "outputs": outputs}
+        guarded.write("logs/look.ipynb", {"cells": [cell], "nbformat": 4})
+        result = guarded.run("scan", "logs")
+        return result.code, "a notebook is not read as a log" in result.err
+
+    guarded.write("logs/a.jsonl", runs([FINE]))
+    assert scan_beside() == (0, False)
+    assert scan_beside({"text": [FINE]}) == (0, True)
+    assert scan_beside({"text": ["Sure.\n", BAD]}) == (2, True)
+    assert scan_beside({"data": {"text/markdown": BAD}}) == (2, True)
+    named = guarded.run("scan", "logs/a.jsonl", "logs/look.ipynb")
+    assert (named.code, "save them as JSONL" in named.err) == (2, True)
+    assert guarded.run("gate", "logs/look.ipynb").code == 3
+
+
+@pytest.mark.parametrize("command", ["scan", "import"])
+@pytest.mark.parametrize("count", [20, 1200])
+def test_a_file_that_is_no_log_is_one_error(guarded, command, count):
+    guarded.write("logs/a.jsonl", runs([FINE]))
+    guarded.write("logs/words.json", [f"word {number}" for number in range(count)])
+    result = guarded.run(command, "logs")
+    [line] = [each for each in result.err.splitlines() if each.startswith("antibody:")]
+    assert result.code == 2
+    assert line.startswith("antibody: logs/words.json:1: found no conversation")
+    assert f"{count:,} records. If it is no log, move it away." in line
+
+
+def test_every_bad_record_before_the_first_good_one_counts(guarded):
+    log = guarded.write("a.jsonl", [[1]] + ["word"] * 1200 + runs([FINE]))
+    result = guarded.run("import", log, "--json").json
+    assert (result["added"], result["problem_count"]) == (1, result["input"]["notUnderstood"])
+    assert result["problem_count"] >= 1200

@@ -199,7 +199,8 @@ def _show_problems(result: "ImportResult") -> None:
         output.warn("and more. --json lists them.")
     for problem in result.problems[:_PROBLEMS_SHOWN]:
         output.error(str(problem))
-    if (more := result.problem_count - _PROBLEMS_SHOWN) > 0:
+    shown = sum(each.records for each in result.problems[:_PROBLEMS_SHOWN])
+    if (more := result.problem_count - shown) > 0:
         output.error(f"and {counted(more, 'more problem')}. --json lists the first 1,000.")
 
 

@@ -9,12 +9,21 @@ _OPENING = re.compile(
     r"(?:\(\)|\[object \w+\]|Promise \{.*\}|AIMessage\(content=''[^\n]*\))\Z"
     r"|<(?:[\w.<> ]+ at 0x|[\w.]+ object |Response \[\d|\w*Mock )[^\n]*>\Z"
     r"|Traceback \(most recent call last\)|Error code: [45]\d\d|curl: \(|ERROR:[\w.]+:"
-    r"|\w++\.[\w.]*(?:Error|Exception): (?![^\n]*\b(?:means?|thrown|raised) )"
-    r"|Error: [^\n]*\b(?:ECONN\w+|ENOTFOUND|ETIMEDOUT)\b"
+    r"|Uncaught (?:\(in promise\) )?\w*Error: |Exception in thread \"|panic: runtime error: "
+    r"|Error: [^\n]*(?:\b(?:ECONN\w+|ENOTFOUND|ETIMEDOUT|status code [45]\d\d)\b|\n +at \S)"
+    r"|[A-Za-z0-9_]++(?=[.:(])(?:\.[\w.]*(?:Error|Exception): (?![^\n]*\b(?:means?|thrown|raised) )"
+    r"|(?:(?<=\wError)|(?<=\wException))(?P<raised>: |\([^\n]*\)\Z))"
     r"|version https://git-lfs\.|(?:#(?:N/A|REF!|NAME\?|VALUE!|ERROR!)|\{\{ ?[\w.]+ ?\}\})\Z"
     r"|(?i:[\[<_]++(?:redacted|elided|masked|omitted|filtered)[\]>_]++|redacted-by-\w+)\Z"
     r"|<(?i:(?:!doctype|html).{0,500}<title>\s*(?P<title>[^<]*))",
     re.DOTALL,
+)
+# A reply may open with the error that it explains. It then has such words, or a second paragraph.
+_EXPLAINED = re.compile(
+    r"\n\n(?!Node\.js v)\S|^(?![ \t]).*\b(?:(?<!you )means?|happens|occurs|indicates|thrown|raised"
+    r"|because|fix)\b"
+    r"|^(?![ \t]|.*\b(?:Did you mean|quota|API key|credit balance)\b).*\byour?\b",
+    re.MULTILINE | re.IGNORECASE,
 )
 _STATUS_NUMBER = re.compile(r"(?:http\S* )?[45]\d\d:? ")
 # On its own line, after whatever the agent logged first.
@@ -32,6 +41,8 @@ def is_stand_in(text: str) -> bool:
     """An empty value, a printed object, a crash, an HTTP error or the mark of a redaction."""
     text = text.strip()
     if found := _OPENING.match(text):
+        if found["raised"]:
+            return not _EXPLAINED.search(text)
         title = found["title"]
         return title is None or bool(re.match(r"(?i)[45]\d\d\b|error\b", title)) or _is_error(title)
     return len(text) <= _LONGEST_STATUS and (text in _EMPTY_VALUES or _is_error(text))

@@ -3,6 +3,7 @@
 import re
 import sys
 from dataclasses import dataclass, field, replace
+from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -50,6 +51,7 @@ ReadAs = Literal["text", "conversation"]
 class Drafts:
     traces: list[Trace] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    lacks_a_reply: bool = False  # One of them ended in an empty reply, which reading drops.
 
 
 def read_content(name: str, limits: Limits) -> bytes:
@@ -131,4 +133,23 @@ def _conversations(name: str, content: bytes, workspace: Workspace) -> Drafts:
     if not drafts.traces:
         problem = drafts.problems[0] if drafts.problems else "found no conversation."
         raise AntibodyError(f"{problem} If the file is the reply itself, use --as text.")
+    drafts.lacks_a_reply = _ends_empty(drafts.traces, name, content, workspace.limits)
     return drafts
+
+
+def _ends_empty(traces: list[Trace], name: str, content: bytes, limits: Limits) -> bool:
+    """Without its empty reply, a turn that used a tool looks like one that is still going on."""
+    from antibody.logs.reading import records_of
+    from antibody.logs.turns import latest_first
+
+    ends = (trace.messages[-1] for trace in traces)
+    steps = {
+        (each.call_id, each.content) for each in ends if each.role == "tool" or each.is_tool_call
+    }
+    if not steps:
+        return False
+    records = [each for each, _ in records_of(name, BufferedReader(BytesIO(content)), limits)]
+    return any(
+        is_empty and (each.call_id, each.content) in steps
+        for each, is_empty in latest_first(records)
+    )

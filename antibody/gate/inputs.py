@@ -49,20 +49,13 @@ def missing_reply(subject: Subject) -> str | None:
 
 def ends_in_an_empty_reply(given: object, read: list[Message]) -> bool:
     """Reading drops an empty message, which would leave only the earlier ones to be checked."""
-    if read[-1].role == "assistant":
+    if read[-1].role == "assistant" and not read[-1].is_tool_call:
         return shows_nothing(read[-1].content)
-    if isinstance(given, Mapping) and given.keys() <= {"messages", "meta"}:
-        given = given.get("messages")
-    if not isinstance(given, list | tuple):
+    if isinstance(given, Trace | str):
         return False
-    last, kept = given[-1], read[-1].role
-    role, content = (
-        last.get(name) if isinstance(last, Mapping) else getattr(last, name, None)
-        for name in ("role", "content")
-    )
-    # The blocks of a reply can end in the result of a tool that the provider ran.
-    ends_in_result = kept == "tool" and bool(content) and not isinstance(content, str)
-    return role == "assistant" and not ends_in_result
+    from antibody.logs.messages import ends_in_an_empty_turn
+
+    return ends_in_an_empty_turn(given)
 
 
 def stand_in_reply(subject: Subject) -> str | None:

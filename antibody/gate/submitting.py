@@ -9,7 +9,7 @@ from antibody.core.errors import AntibodyError
 from antibody.core.text import from_os
 from antibody.gate.decision import GateResult, combined
 from antibody.gate.files import STDIN, ReadAs, drafts_in, read_content
-from antibody.gate.gate import Gate
+from antibody.gate.gate import EMPTY_REPLY, Gate
 
 _STDERR = 2
 
@@ -62,6 +62,8 @@ def check_content(
         gate.hold_unread(f"Cannot read all of {source}: {problem}", source=source)
         for problem in drafts.problems
     ]
+    if drafts.lacks_a_reply:
+        results.append(gate.hold_unread(EMPTY_REPLY, source=source))
     return combined(results)
 
 

@@ -131,7 +131,7 @@ class Verifier:
             require_documents(library.corpus)
         for row in read_records(stream, file, self._workspace.limits):
             if isinstance(row, Problem):
-                if row.line is not None or not row.warning:
+                if row.is_loss:
                     yield str(row)
                 continue
             fields, place = row

@@ -5,16 +5,20 @@ comes out as a Problem with `is_loss`, and no scan or gate passes with one of th
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+
+from msgspec import structs
 
 from antibody.core.intake import Intake, replies_were_lost
 from antibody.core.limits import Limits
 from antibody.core.stand_ins import is_stand_in
 from antibody.core.text import counted
+from antibody.core.trace import Trace
 from antibody.logs.advice import Advisor, keys_found
 from antibody.logs.audit import TextAudit
-from antibody.logs.base import Conversation, Problem, Skipped
+from antibody.logs.base import Conversation, Problem, Skipped, Suspect
 from antibody.logs.detection import Findings, Misfit
 from antibody.logs.fields import as_text, first, fold
 from antibody.logs.files.finding import is_named_as_a_log, is_named_as_settings
@@ -27,6 +31,7 @@ Suspicion = Callable[[str], str | None]
 _NAMED_OF_A_KIND = 3
 _MOST_KINDS = 30
 _FILES_NAMED = 100
+_MOST_HELD = 1000
 
 
 @dataclass
@@ -77,6 +82,9 @@ class Ledger:
         """A misfit is held until the end of its file, when there is more to base advice on."""
         if isinstance(problem, Misfit) and not problem.is_loss:
             problem = self._weighed(problem)
+        elif isinstance(problem, Suspect) and (pattern := self._would_hit([problem.text])):
+            message = f"{problem.message} {pattern} would hit text in it."
+            problem = Problem(problem.file, problem.line, message)
         self._outcomes += not problem.warning
         self.intake.not_understood += problem.is_loss
         if not isinstance(problem, Misfit):
@@ -104,6 +112,43 @@ class Ledger:
             yield from self._nothing_in(file, findings, was_named)
         self.open_file()
 
+    def in_brief(
+        self,
+        file: str,
+        findings: Findings,
+        found: Iterator[Trace | Problem],
+        was_named: bool,
+        is_hidden: bool,
+    ) -> Iterator[Trace | Problem]:
+        """What a file gives. If no format knows any of it, that is one fault and not many."""
+        before, unlisted = structs.replace(self.intake), 0
+        held: list[Problem] = []
+        for each in found:
+            if findings.formats or isinstance(each, Trace):
+                message = f"{counted(unlisted, 'more record')} could not be read."
+                held += [Problem(file, None, message, records=unlisted)] * bool(unlisted)
+                return chain(held, [each], found)
+            if len(held) < _MOST_HELD:
+                held.append(each)
+            else:
+                unlisted += each.is_loss * each.records
+        if is_hidden and not findings.formats and self._is_a_tools_own(file, findings):
+            for count in ("files", "records", "skipped_records", "not_understood"):
+                setattr(self.intake, count, getattr(before, count))
+            if self.intake.skipped_files == before.skipped_files:
+                self.pass_over(file)
+            return iter(())
+        errors = [each for each in held if not each.warning]
+        if len(errors) <= (_NAMED_OF_A_KIND if was_named else 1) and not unlisted:
+            return iter(held)
+        lost = errors or held
+        records = sum(each.records for each in lost) + unlisted
+        message = (
+            f"found no conversation in this file, and could not read {counted(records, 'record')}. "
+            f"If it is no log, move it away. The first: {lost[0].message}"
+        )
+        return iter([Problem(file, lost[0].line, message, records=records)])
+
     def close(self) -> Iterator[Problem]:
         """After the conversations that waited for every file."""
         if self._outcomes == self._outcomes_before:
@@ -129,10 +174,20 @@ class Ledger:
             and replies_were_lost(count, total := self._unanswered[file] + self._answered[file])
         ]
 
+    def _is_a_tools_own(self, file: str, findings: Findings) -> bool:
+        """Tools hide their settings in JSON of any shape, some of it with comments."""
+        return file.lower().endswith(".json") and (
+            is_named_as_settings(file)
+            or (bool(findings.sample) and not self._would_hit(_texts(findings)))
+        )
+
+    def _would_hit(self, texts: Iterable[str]) -> str | None:
+        return next(filter(None, map(self._suspicion, texts)), None) if self._suspicion else None
+
     def _weighed(self, misfit: Misfit) -> Misfit:
         """Text that is probably metadata is a loss after all if a pattern would hit it."""
-        for each in misfit.unread if self._suspicion else ():
-            if self._suspicion and (pattern := self._suspicion(each.text)):
+        for each in misfit.unread:
+            if pattern := self._would_hit([each.text]):
                 message = f"'{each.path}' was not read as a message, and {pattern} would hit it."
                 return misfit.as_loss(each, message)
         return misfit
@@ -168,10 +223,9 @@ class Ledger:
             message = f"found no conversation. {keys_found(findings.sample[0])}{advice}"
         else:
             message = f"found no conversation. {keys_found(findings.sample[0])}".rstrip()
-        if findings.formats and self._suspicion:  # Its reader vouched for it, and may be wrong.
-            texts = (each.text for each in TextAudit([]).unread(findings.sample))
-            if pattern := next(filter(None, map(self._suspicion, texts)), None):
-                message, was_named = f"{message} But {pattern} would hit text in it.", True
+        # Its reader vouched for it, and may be wrong.
+        if findings.formats and (pattern := self._would_hit(_texts(findings))):
+            message, was_named = f"{message} But {pattern} would hit text in it.", True
         if was_named:
             yield from self.fault(Problem(file, None, message))
             return
@@ -179,6 +233,10 @@ class Ledger:
         self.pass_over(file)
         if findings.formats or is_named_as_a_log(file):
             yield Problem(file, None, message, warning=True, is_loss=False)
+
+
+def _texts(findings: Findings) -> Iterator[str]:
+    yield from (each.text for each in TextAudit([]).unread(findings.sample))
 
 
 def _is_meant_as_a_log(file: str, records: list[object]) -> bool:

@@ -54,6 +54,14 @@ class Problem(Struct, frozen=True):
         return f"{Place(self.file, self.line)}: {self.message}"
 
 
+class Suspect(Problem, frozen=True, kw_only=True):
+    """Text that may hold a reply which was not read as one. A loss if a pattern would hit it."""
+
+    text: str
+    warning: bool = True
+    is_loss: bool = False
+
+
 class Skipped(Struct, frozen=True):
     """Records that are known to hold no conversation."""
 

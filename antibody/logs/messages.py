@@ -22,7 +22,7 @@ from antibody.logs.finishing import name_results
 from antibody.logs.formats import claude_code
 from antibody.logs.mapping import FieldMap
 from antibody.logs.payloads import read_payload
-from antibody.logs.turns import is_turn
+from antibody.logs.turns import is_turn, latest_first
 from antibody.workspace.decoding import decode_text
 
 # Stands for an object that has no text to give. It matters only if it ends up in a message.
@@ -59,6 +59,13 @@ def read_messages(value: object, *, is_context: bool = False) -> list[Message]:
         )
     name_results(messages)
     return messages
+
+
+def ends_in_an_empty_turn(value: object) -> bool:
+    """Whether the assistant's turn comes last, with nothing in it."""
+    return next(
+        (is_empty for _, is_empty in latest_first(_plain(value, Limits().json_depth))), False
+    )
 
 
 def refuse_unread(fields: object, messages: list[Message]) -> None:

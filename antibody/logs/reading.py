@@ -87,12 +87,15 @@ def records_in(paths: Sequence[str], limits: Limits) -> Iterator[tuple[Any, Plac
     for path in find_files([each for each in paths if each != STDIN]):
         if not (isinstance(path, Path) and path.is_file()):
             continue
-        with suppress(AntibodyError, OSError, *ARCHIVE_ERRORS), path.open("rb") as stream:
-            for member in Unpacker(limits).members(from_os(path.as_posix()), stream):
-                rows = (
-                    read_records(member[1], member[0], limits) if isinstance(member, tuple) else ()
-                )
-                yield from (each for each in rows if not isinstance(each, Problem))
+        with suppress(OSError), path.open("rb") as stream:
+            yield from records_of(from_os(path.as_posix()), stream, limits)
+
+
+def records_of(name: str, stream: IO[bytes], limits: Limits) -> Iterator[tuple[Any, Place]]:
+    with suppress(AntibodyError, OSError, *ARCHIVE_ERRORS):
+        for member in Unpacker(limits).members(name, stream):
+            rows = read_records(member[1], member[0], limits) if isinstance(member, tuple) else ()
+            yield from (each for each in rows if not isinstance(each, Problem))
 
 
 class Reading:
@@ -112,6 +115,7 @@ class Reading:
         )
         self._expects_map = options.map.names_fields and not options.map_is_saved
         self._progress = progress
+        self._depth = 0  # Of the path that was given. Only what lies below it counts as hidden.
         self._bytes_before = 0
         self._bytes_in_all: int | None = None
         self._starts: dict[str, int] = {}  # The position of each file's line 0.
@@ -126,6 +130,7 @@ class Reading:
         sizes = (_size(each) for _, files in found for each in files if isinstance(each, Path))
         self._bytes_in_all = sum(sizes) or None
         for given, files in found:
+            self._depth = len(Path(given).parts)
             before = self.ledger.intake.files, self.ledger.intake.not_understood
             for each in files:
                 if isinstance(each, Problem):
@@ -142,7 +147,7 @@ class Reading:
 
     def content(self, name: str, content: bytes) -> Iterator[Trace | Problem]:
         """Read a file that is in memory."""
-        stream = io.BufferedReader(io.BytesIO(content))
+        stream, self._depth = io.BufferedReader(io.BytesIO(content)), len(Path(name).parts)
         yield from self._unpacked(name, lambda: stream, was_named=True)
         yield from self._end()
 
@@ -174,21 +179,25 @@ class Reading:
                     if isinstance(member, PassedOver):
                         self.ledger.pass_over(member)
                     else:
-                        yield from self._member(*member, stream, was_named and member[0] == name)
+                        inner, content = member
+                        is_named = was_named and inner == name
+                        findings = self._detector.findings = Findings()
+                        found = self._member(inner, content, stream, findings, is_named)
+                        hidden = any(each[0] == "." for each in Path(inner).parts[self._depth :])
+                        yield from self.ledger.in_brief(inner, findings, found, is_named, hidden)
         except (AntibodyError, OSError, *ARCHIVE_ERRORS) as error:
             yield from self.ledger.fault(Problem(name, None, _cause(error)))
 
     def _member(
-        self, name: str, content: IO[bytes], outer: IO[bytes], was_named: bool
+        self, name: str, content: IO[bytes], outer: IO[bytes], findings: Findings, was_named: bool
     ) -> Iterator[Trace | Problem]:
-        findings = self._detector.findings = Findings()
         self._starts.setdefault(name, len(self._starts) << _LINE_BITS)
         self.ledger.open_file()
         intake = self.ledger.intake
         try:
             for row in read_records(content, name, self._limits, was_named=was_named):
                 if isinstance(row, Problem):
-                    intake.records += row.line is not None
+                    intake.records += row.line is not None and row.is_loss
                     yield from self.ledger.fault(row)
                     continue
                 intake.records += 1

@@ -1,7 +1,8 @@
 """One logged message, in any provider's or framework's shape, as the messages of a trace."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct, ValidationError, convert
@@ -78,6 +79,25 @@ def read_turns(values: Iterable[object], roles: RoleNames = None) -> list[Messag
             instructions = given
         messages += read_turn(_as_result(value, messages), roles)
     return messages
+
+
+def latest_first(record: object) -> Iterator[tuple[Message, bool]]:
+    """The end of each turn anywhere in a record, and whether an empty reply was logged after it."""
+    pending = [record]
+    empty: list[Role | None] = []  # The roles of the turns after this one that hold nothing.
+    while pending:
+        value = decoded(pending.pop())
+        if not is_turn(value):
+            pending += value.values() if isinstance(value, dict) else as_list(value)
+            continue
+        with suppress(ShapeError):  # Whoever read the record has reported it.
+            if said := read_turn(value):
+                # Straight after a call, with not even an empty result, no reply is due yet.
+                is_due = not said[-1].is_tool_call or set(empty) != {"assistant"}
+                yield said[-1], is_due and empty[:1] == ["assistant"]
+                empty.clear()
+            else:
+                empty.append(known_role(role_word(unwrapped(fold(value)))))
 
 
 def _as_result(value: object, earlier: list[Message]) -> object:

@@ -59,15 +59,27 @@ class FreshLogs:
         self, paths: Sequence[str], options: ReadOptions, patterns: Sequence[Pattern]
     ) -> Iterator[Trace]:
         watching = [each for each in patterns if each.status == "watching"]
+        unmet = [(each, checker_type(each).reads(each)) for each in watching]
+        unmet = [(each, roles) for each, roles in unmet if "assistant" not in roles]
         with closing(_Suspicion(self._workspace, watching)) as suspicion:
             options = replace(options, keep_partial=True)
             reading = Reading(self._workspace.limits, options, suspicion=suspicion)
             self.intake = reading.ledger.intake
             for item in reading.paths(paths):
                 if isinstance(item, Trace):
+                    if unmet:
+                        present = {each.role for each in item.messages}
+                        unmet = [(each, roles) for each, roles in unmet if not roles & present]
                     yield item
                 else:
                     self._report(item)
+        # A day on which no tool ran is no fault, so this cannot fail the scan.
+        self.warnings += [
+            f"{each.id} checked nothing: it reads {listed(sorted(roles), 'or')} messages, and "
+            "these logs have none. See what is read with `antibody import PATH --dry-run`."
+            for each, roles in unmet
+            if roles and self.intake.conversations
+        ]
         if readers := [each.id for each in watching if reads_replies(each)]:
             self._losses += map(str, reading.ledger.thinly_answered_logs())
         if self._unlisted:

@@ -135,7 +135,7 @@ def _records(path: Path, limits: Limits) -> Iterator[PlacedDocument | Problem]:
             raise AntibodyError("save this as text, Markdown, HTML, PDF or JSONL to add it.")
         for row in read_records(stream, str(path), limits):
             if isinstance(row, Problem):
-                yield Problem(row.file, row.line, row.message, row.warning and row.line is None)
+                yield Problem(row.file, row.line, row.message, not row.is_loss)
                 continue
             value, place = row
             for each in value if isinstance(value, list) else [value]:

@@ -14,7 +14,7 @@ STDIN = "-"
 
 _NEVER_LOGS = re.compile(
     r"(package(-lock)?|[jt]sconfig(\..+)?|composer|sessions-index|annotations|.+\.meta)\.json"
-    r"|.+\.(ipynb|pyc|lock)|thumbs\.db|~\$.*"
+    r"|\..+rc\.json|.+\.(pyc|lock)|thumbs\.db|~\$.*"
 )
 # What ChatGPT and Claude.ai pack beside the conversations.
 _EXPORT = re.compile(r"conversations(-\d+)?\.json")
@@ -23,7 +23,12 @@ _EXPORT_EXTRAS = re.compile(
     r"|shared_conversations|group_chats|export_manifest|library_files|file[-_]\w{16}.*)\.\w+"
     r"|chat\.html"
 )
-_NEVER_FOLDERS = frozenset({"node_modules", "__pycache__", "__MACOSX", "tool-results", "venv"})
+_NEVER_FOLDERS = re.compile(
+    r"node_modules|__pycache__|__MACOSX|tool-results|venv"
+    r"|\.(git|hg|svn|jj|dvc|antibody.*|v?env([-_0-9].*)?|direnv|pixi|[nt]ox|.+_cache|[Tt]rash.*"
+    r"|ipynb_checkpoints|idea|vs|vscode.*|devcontainer|github|next|yarn|npm|gradle|terraform)"
+)
+_PACKED_OR_LOG = re.compile(r".+\.(zip|tar|tgz|gz|zst|xz|bz2|parquet|xlsx?|ods|log)")
 _LOG = re.compile(r".+\.(json|jsonl|ndjson|csv|tsv|traj|eval)(\.[\d-]+)?(\.(gz|zst|xz|bz2))?")
 _MANUAL = re.compile(
     r"(read_?me|licen[sc]e|copying|notices?|change(log|s)|contributing|authors|sources|todo|about"
@@ -74,21 +79,27 @@ def find_files(paths: Sequence[str]) -> Iterator[Path | Problem | PassedOver]:
         if given == STDIN or not os.path.isdir(given):  # noqa: PTH112 - this one never raises
             yield path
         else:
-            yield from _walk(path, set())
+            yield from _walk(path, set(), hidden=False)
 
 
-def never_logs(names: Iterable[str]) -> set[str]:
+def never_logs(names: Iterable[str], *, are_hidden: bool = False) -> set[str]:
     """Of a folder's or an archive's files, those that some tool keeps for its own use."""
     paths = {name: PurePath(name) for name in names}
     is_export = any(_EXPORT.fullmatch(each.name.lower()) for each in paths.values())
     return {
         name
         for name, path in paths.items()
-        if path.name.startswith(".")
+        if ((are_hidden or path.name[:1] == ".") and not _may_be_a_hidden_log(path.name.lower()))
         or _NEVER_LOGS.fullmatch(path.name.lower())
-        or not {*_NEVER_FOLDERS, ".git", ".antibody"}.isdisjoint(path.parent.parts)
+        or any(map(_NEVER_FOLDERS.fullmatch, path.parent.parts))
         or (is_export and _EXPORT_EXTRAS.fullmatch(path.name.lower()))
     }
+
+
+def _may_be_a_hidden_log(name: str) -> bool:
+    """Most of what is hidden is some tool's own, or a secret, so there the name must say so."""
+    is_a_shadow = name.startswith(("._", ".#", ".~"))  # Of another file, by macOS or an editor.
+    return not is_a_shadow and bool(_LOG.fullmatch(name) or _PACKED_OR_LOG.fullmatch(name))
 
 
 def is_named_as_a_log(file: str) -> bool:
@@ -121,7 +132,9 @@ def is_no_log(file: str, chunks: Iterable[str]) -> bool:
     return True
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Path | Problem | PassedOver]:
+def _walk(
+    folder: Path, visited: set[Path], *, hidden: bool
+) -> Iterator[Path | Problem | PassedOver]:
     if (real := folder.resolve()) in visited:
         return  # A link back to where we have been.
     visited.add(real)
@@ -130,13 +143,13 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path | Problem | PassedO
     except OSError as error:
         yield Problem(str(folder), None, f"could not list this folder: {error.strerror}.")
         return
-    ruled_out = never_logs(each.name for each in entries)
+    ruled_out = never_logs((each.name for each in entries), are_hidden=hidden)
     for entry in entries:
         is_folder = os.path.isdir(entry)  # noqa: PTH112
-        if entry.name in (_NEVER_FOLDERS if is_folder else ruled_out) or entry.name[0] == ".":
+        if _NEVER_FOLDERS.fullmatch(entry.name) if is_folder else entry.name in ruled_out:
             yield PassedOver(entry.as_posix())
         elif is_folder:
-            yield from _walk(entry, visited)
+            yield from _walk(entry, visited, hidden=hidden or entry.name[0] == ".")
         elif os.path.isfile(entry) or not os.path.exists(entry):  # noqa: PTH110, PTH113
             yield entry  # A link to nothing is reported when it is opened.
         else:

@@ -9,8 +9,9 @@ from itertools import chain
 from typing import IO
 
 from antibody.core.limits import MEGABYTE, Limits, over_limit
-from antibody.logs.base import Place, Problem, problem_at
+from antibody.logs.base import Place, Problem, Suspect, problem_at
 from antibody.logs.events import opens_as_events
+from antibody.logs.fields import as_list, as_name, fold, objects
 from antibody.logs.files import sheets
 from antibody.logs.files.finding import is_media, is_named_as_a_log, is_no_log
 from antibody.logs.files.json_documents import json_documents
@@ -38,6 +39,10 @@ _PLAIN_TEXT = (
     "this is text of no known format, and may hold a conversation. "
     f"If it does, export it as {_KINDS}. If not, move it away."
 )
+_NOTEBOOK = (
+    "a notebook is not read as a log. If it prints conversations, have it save them as JSONL. "
+    "Then clear its outputs, or move it away."
+)
 
 
 def read_records(
@@ -62,11 +67,34 @@ def read_records(
     if not is_text(head):
         message = f"this is not a text file. Export it as {_KINDS}, with any text in UTF-8."
         return iter([Problem(file, None, message)])
+    if file.lower().endswith(".ipynb"):
+        return _notebook(chain([head], rest), file, limits, was_named)
     if was_named or is_named_as_a_log(file) or _opens_as_a_log(head):
         return chain(_text_records(head, rest, file, limits), _on_encoding(start, file))
     if not is_no_log(file, [head]) and (_is_json_lines(head) or opens_a_transcript(head)):
         return _text_records(head, rest, file, limits)
     return iter([] if is_no_log(file, chain([head], rest)) else [Problem(file, None, _PLAIN_TEXT)])
+
+
+def _notebook(chunks: Iterator[str], file: str, limits: Limits, was_named: bool) -> Iterator[Row]:
+    """Its cells are source code, but what they printed may be replies."""
+    if was_named:
+        yield Problem(file, None, _NOTEBOOK)
+        return
+    for row in json_documents(chunks, file, limits):
+        if isinstance(row, Problem):
+            yield row
+            continue
+        cells = objects(fold(row[0]).get("cells"))
+        outputs = [each for cell in cells for each in objects(cell.get("outputs"))]
+        parts = [part for each in outputs for part in (each | fold(each.get("data"))).items()]
+        texts = [
+            "".join(map(as_name, as_list(lines) or [lines]))
+            for kind, lines in parts
+            if kind.startswith("text")
+        ]
+        if texts:
+            yield Suspect(file, None, _NOTEBOOK, text="\n".join(texts))
 
 
 def _opens_as_a_log(head: str) -> bool:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from antibody.core.limits import MEGABYTE, Limits, over_limit
-from antibody.logs.base import Place, Problem, problem_at
+from antibody.logs.base import Place, Problem, Suspect, problem_at
 from antibody.logs.columns import columns
 from antibody.logs.fields import fold_key
 from antibody.logs.files.json_lines import HALF_WRITTEN, Row, split_lines
@@ -19,7 +19,7 @@ SAMPLE_ROWS = 50
 _LONGEST_NAME = 80
 _LARGEST_CELL = 2**31 - 1
 _EXCEL_HINT = re.compile(r'"?sep=([,\t;|])"?\n')
-_STRAY_QUOTE_IN_TSV = re.compile(r'(?:^|\t)"(?:[^"]|"")*+"[^\t\n]', re.MULTILINE)
+_QUOTED_IN_TSV = re.compile(r'(?:^|\t)"(?:[^"]|"")*+(?:"(?P<stray>[^\t\n])?|\Z)', re.MULTILINE)
 _JSON_DEBRIS = re.compile(r"""["'](: ?["'\[{]|\})|\{["']""")
 _PROVIDER = re.compile(r"\[[A-Za-z][^\]\n]*\] ")
 _SINGLE_COLUMNS = ("messages", "conversation", "transcript")
@@ -56,7 +56,9 @@ class _Lines:
 def table_rows(head: str, chunks: Iterable[str], file: str, limits: Limits) -> Iterator[Row]:
     """Rows as objects keyed by the header. `chunks` is the whole text, and `head` its beginning."""
     layout = layout_of(head)
-    return keyed_rows(_cells(layout, chunks, file, limits), layout.rows_above)
+    return keyed_rows(
+        _cells(layout, chunks, file, limits), layout.rows_above, is_quoted=layout.is_quoted
+    )
 
 
 def _cells(layout: "Layout", chunks: Iterable[str], file: str, limits: Limits) -> Iterator[Row]:
@@ -78,7 +80,7 @@ def _cells(layout: "Layout", chunks: Iterable[str], file: str, limits: Limits) -
         yield cells, Place(file, lines.row_start, layout.delimiter)
 
 
-def keyed_rows(rows: Iterable[Row], rows_above: int) -> Iterator[Row]:
+def keyed_rows(rows: Iterable[Row], rows_above: int, *, is_quoted: bool = False) -> Iterator[Row]:
     header: list[str] = []
     header_place = None
     rows_seen = 0
@@ -105,6 +107,8 @@ def keyed_rows(rows: Iterable[Row], rows_above: int) -> Iterator[Row]:
         elif cells[-1].strip() in ("", *header) and sorted(_unique(cells)) == sorted(header):
             header = _unique(cells)  # Files that were joined repeat it, perhaps in another order.
         else:
+            if is_quoted and (swallowed := _swallowed(cells, header, place)):
+                yield swallowed
             yield dict(zip(header, cells + [""] * len(header), strict=False)), place
     # A sentence may name a column of a survey, but not the only one, nor one with no rows.
     is_table = len(header) > 1 and (rows_seen > rows_above + 1 or _is_known(header))
@@ -112,6 +116,33 @@ def keyed_rows(rows: Iterable[Row], rows_above: int) -> Iterator[Row]:
     is_debris = _JSON_DEBRIS.search(",".join(header)) and not _names_prompts(header)
     if header_place and (is_debris or (sentences and not is_table)):
         yield problem_at(header_place, "this is neither JSON nor the header of a table.")
+
+
+def _swallowed(cells: list[str], header: list[str], place: Place) -> Problem | None:
+    """Two stray quotes pair up as valid CSV. The sign is that each line is a row without them."""
+    text, mark = place.delimiter.join(cells), place.delimiter
+    is_short = len(cells) < len(header)
+    if not (is_short or "\n" in text):
+        return None
+    if any('"' in each and mark in each for each in cells):
+        return None  # Only a program that knows how to quote doubles a quote.
+    keys = tuple(map(fold_key, header))
+    reply = columns(keys)[1]
+    named = zip(keys, cells, strict=False)
+    others = [each for key, each in named if key != reply and (is_short or mark in each)]
+    # In prose a space follows. A reply is checked anyway, so there 1,000 may be one number.
+    between = re.escape(mark) + ("(?! )" if others else r"(?! |(?<=\d.)\d{3}\b)")
+    rows = [re.split(between, line) for line in text.split("\n") if line.strip()]
+    fits = [len(row) == len(header) and filled(row) > 1 for row in rows]
+    if not (fits[0] and fits[-1] and 2 * sum(fits) > len(fits)):
+        return None
+    message = (
+        f"a quoted cell holds what looks like {'other rows' if rows[1:] else 'other cells'}. "
+        "If its quotes are part of the text, double them and put quotes around the cell."
+    )
+    if reply and any(is_prose(line) for each in others for line in each.split("\n")[1:-1]):
+        return problem_at(place, message)
+    return Suspect(place.file, place.line, message, text="\n".join(others))
 
 
 def _is_more_than_a_title(cells: list[str]) -> bool:
@@ -161,7 +192,7 @@ def layout_of(head: str) -> Layout:
     fits = (_fit(head, each) for each in (hint[1] if hint else _DELIMITERS))
     _, layout = max(fits, key=lambda fit: fit[0])
     # Plain TSV has no quoting, and so its quotes need not pair up.
-    is_plain = layout.delimiter == "\t" and _STRAY_QUOTE_IN_TSV.search(head)
+    is_plain = layout.delimiter == "\t" and any(_QUOTED_IN_TSV.findall(head))
     return layout._replace(is_quoted=not is_plain)
 
 
