@@ -158,9 +158,8 @@ def command(
         output.error("Nothing was imported." if not dry_run else "Nothing would be imported.")
         return 2
     if result.problem_count and not skip_bad:
-        output.next_step(
-            "mend those records and import again, or accept them with --skip-bad.", as_json
-        )
+        advice = "fix or leave out what could not be read, or go on without it with --skip-bad."
+        output.next_step(advice, as_json)
         return 2
     output.next_step(_advice(dry_run, verdicts, provenance), as_json)
     return 0

@@ -12,7 +12,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from antibody.core.errors import AntibodyError, FieldError
-from antibody.core.outcome import Subject
+from antibody.core.outcome import Obstacle, Subject, Unchecked
 from antibody.core.pattern import Pattern
 from antibody.core.spending import CallMode, Spending
 from antibody.core.text import counted
@@ -85,6 +85,7 @@ class Selector:
     offered: int = 0  # Before any filter.
     population: int = 0  # Before the shard is cut.
     undecided: int = 0
+    _obstacles: dict[str, str] = field(default_factory=dict)  # The first of each pattern.
     _checksum: int = 0
     _keys_met: set[str] = field(default_factory=set)
 
@@ -101,7 +102,7 @@ class Selector:
     @property
     def warnings(self) -> list[str]:
         kept = f"Kept {counted(self.undecided, 'trace')} that a filter could not check."
-        return [kept] if self.undecided else []
+        return [" ".join([kept, *self._obstacles.values()])] if self.undecided else []
 
     @property
     def shard(self) -> Shard | None:
@@ -162,6 +163,10 @@ class Selector:
                 for each, found in zip(patterns, outcomes, strict=True)
             )
             unknown = IdSet.union(each.unchecked for each in outcomes) - having
+            for each, found in zip(patterns, outcomes, strict=True):
+                for obstacle, affected in found.gaps.items():
+                    if affected & unknown:
+                        self._note(each, obstacle)
             ids = (having | unknown) if wanted else ids - having
             unsure |= unknown
         self.undecided = len(unsure & (ids | damaged))
@@ -195,11 +200,24 @@ class Selector:
                     has = any(s == "bad" or (o.hit and (wanted or not s)) for s, o in found)
                     if not has and any(outcome.unchecked for _, outcome in found):
                         unsure = True
+                        for each, (_, outcome) in zip(group, found, strict=True):
+                            if outcome.unchecked:
+                                self._note(each, outcome.unchecked)
                     elif has != wanted:
                         break
                 else:
                     self.undecided += unsure
                     yield trace
+
+    def _note(self, pattern: Pattern, unchecked: Unchecked) -> None:
+        name = "--grep" if pattern in self._grep else pattern.id
+        cause = unchecked.cause
+        if unchecked.obstacle is Obstacle.NO_MODEL:
+            cause = (
+                "it has no stored answer, and a filter never asks a model or a service. "
+                f"Run `antibody scan --only {name}` first."
+            )
+        self._obstacles.setdefault(name, f"{name}: {cause}")
 
     def _meta_fits(self, meta: Mapping[str, Any]) -> bool:
         if len(self._keys_met) < len(self._where):

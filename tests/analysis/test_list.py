@@ -51,3 +51,10 @@ def test_an_empty_pipe_or_one_wrong_id_records_nothing(project, ids):
     assert project.run("verdict", ids[0], "tr-000000000000", "bad").code == 2
     assert project.run("verdict", ids[0], ids[7], "bad", "--quote", "refund").code == 2
     assert project.workspace.verdicts.judgments().verdicts == []
+
+
+def test_a_filter_that_cannot_decide_names_the_cause_and_the_fix(project, ids):
+    project.add_pattern({"type": "judge"}, id="FM-002", body="## Judge prompt\n\nIs it rude?\n")
+    said = project.run("list", "--pattern", "FM-002").err
+    assert "Kept 8 traces that a filter could not check. FM-002: it has no stored answer" in said
+    assert "antibody scan --only FM-002" in said

@@ -52,6 +52,8 @@ def test_a_broken_record_exits_2_unless_skipped(project):
     assert (result.code, result.json["added"], result.json["skipped"]) == (2, 1, 1)
     assert [(each["file"], each["line"]) for each in result.json["problems"]] == [("a.jsonl", 3)]
     assert "a.jsonl:3: " in result.err
+    refused = project.run("import", "a.jsonl")
+    assert "leave out what could not be read" in refused.out + refused.err
     assert project.run("import", "a.jsonl", "--skip-bad").code == 0
 
 
