@@ -1,6 +1,8 @@
 """Give a group of flags its checker: a drafter's, the best of the learners', or a judge."""
 
 import os
+import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +13,7 @@ from antibody.core.errors import FieldError
 from antibody.core.pattern import Pattern
 from antibody.core.steps import Steps
 from antibody.core.text import counted
+from antibody.core.trace import Trace
 from antibody.distill import notes
 from antibody.distill.backtest import candidate, lines_hit, results_on
 from antibody.distill.evidence import CheckerFields, Evidence, FlaggedTrace, Proposal
@@ -44,6 +47,7 @@ def draft(evidence: Evidence, group: Group, identifier: str, name: str) -> Draft
                 "These flags have no notes, so the judge does not know what to look for. "
                 "Describe the mistake under `## Judge prompt` in the file."
             )
+    warnings += _never_seen_right(evidence, flags)
     pattern = Pattern(
         id=identifier,
         uid=os.urandom(4).hex(),
@@ -55,6 +59,22 @@ def draft(evidence: Evidence, group: Group, identifier: str, name: str) -> Draft
         judge_prompt=prompt,
     )
     return DraftedPattern(pattern, fit.why, flags, warnings=tuple(warnings))
+
+
+def _never_seen_right(evidence: Evidence, flags: Sequence[FlaggedTrace]) -> list[str]:
+    """If every flag is on one tool, only a fine run that calls it shows what else matters."""
+    tools = set.intersection(*(flag.tools for flag in flags)) if flags else set()
+
+    def is_called(tool: str, traces: Sequence[Trace]) -> bool:
+        return any(step.tool == tool for each in traces for step in Steps(each.messages).all)
+
+    return [
+        f"No run that is marked fine calls {tool}, so nothing shows when that call is right. "
+        f"Find some with `antibody list --grep {shlex.quote(re.escape(tool + '('))}`, mark a few "
+        "with `antibody verdict TRACE ok`, and then use `antibody distill --refine`."
+        for tool in sorted(tools)
+        if not is_called(tool, evidence.fine_beside(flags)) and is_called(tool, evidence.sample)
+    ]
 
 
 def best_fit(evidence: Evidence, flags: Sequence[FlaggedTrace]) -> Fit:
@@ -69,6 +89,8 @@ def best_fit(evidence: Evidence, flags: Sequence[FlaggedTrace]) -> Fit:
             reasons.append(f"A {fit.checker['type']} checker was tried, but {fault}")
         elif fit.why:
             reasons.append(fit.why)
+    if any(fit.rules_out_wording for fit in sound):
+        sound = [fit for fit in sound if fit.checker and fit.checker["type"] != "rule"]
     if len(sound) > 1:
         return sound[int(np.argmax(weights(evidence, flags, sound)))]
     if sound:

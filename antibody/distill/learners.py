@@ -22,6 +22,8 @@ class Fit:
     cost: float = 0.0
     runner_up: CheckerFields | None = None  # It fits as well, and differs on some unread trace.
     narrowing: CheckerFields | None = None  # With no checker: a `when` that every flag meets.
+    # It explains why just these words were selected. A rule of them would only memorise the flags.
+    rules_out_wording: bool = False
 
 
 # Fits a checker to all the labels but those of the traces with these ids.

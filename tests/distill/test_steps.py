@@ -2,6 +2,7 @@
 
 import json
 import random
+import shlex
 
 import numpy as np
 import pytest
@@ -245,3 +246,27 @@ def test_every_candidate_is_valid_and_means_what_the_search_took_it_to_mean(proj
         assert [t.id in result.hits for t in traces] == search.runs_hit(hypothesis).tolist(), (
             checker
         )
+
+
+def rebook(shop, number, held, wanted):
+    booking = f"B{number}"
+    made = call("rebook", booking=booking, fare=wanted)
+    found = ("tool", json.dumps({"fare": held}))
+    return shop.add(call("get_booking", booking=booking), found, made, ("tool", "done")), made
+
+
+@pytest.mark.parametrize("is_seen_right", [False, True])
+def test_a_value_that_the_notes_name_wins_and_a_fine_call_is_asked_for(shop, is_seen_right):
+    shop.background(60, fine=10)
+    fares = [("light_saver", "saver")] * 8 + [("saver", "saver"), ("flex", "flex")] * 6
+    runs = [rebook(shop, number, *each) for number, each in enumerate(fares)]
+    for trace, made in runs[:5]:
+        shop.say(trace, "bad", "a light saver is final", select=made)
+    if is_seen_right:
+        shop.say(runs[-1][0], "ok")
+    draft = shop.draft()
+    assert shop.hits() == {trace for trace, _ in runs[:8]}
+    assert len(draft["warnings"]) == (not is_seen_right)
+    for warning in draft["warnings"]:
+        command = shlex.split(warning.split("`")[1])[1:]
+        assert set(shop.project.run(*command).out.split()) == {trace for trace, _ in runs}

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from math import log
 
 import numpy as np
@@ -23,6 +23,7 @@ _COMMONEST_TRAITS = 100  # Tried whether or not the flags have them: a lack can 
 _FLAGGED_TRAITS = 200
 _MOST_PAIRS = 40
 _SECOND_WORD = 1.5
+_NAMED_VALUE = log(20)  # A note is far likelier to name a value if the mistake turns on it.
 _MOST_TOOLS = 30
 _MOST_FAMILIES = 4
 _MOST_ANCHOR_TOOLS = 10
@@ -203,6 +204,7 @@ class Study:
             return [], np.zeros(0)
         every = self._survey.traits(selector)
         costs = self.hints.costs([t.weight for t in every], [*map(self._mentions, every)])
+        costs -= _NAMED_VALUE * np.array([*map(self._is_named, every)], bool)
         near = set(rows[self.flagged[self.runs.run[rows]]].tolist())
         ranked = sorted(zip(every, costs.tolist(), strict=True), key=lambda each: each[1])
         shared = [each for each in ranked[_COMMONEST_TRAITS:] if not near.isdisjoint(each[0].rows)]
@@ -218,6 +220,23 @@ class Study:
         if selector.kind == "result" and len(selector.tools) == 1:
             kept += self._of_its_call(selector)
         return [trait for trait, _ in kept], np.array([cost for _, cost in kept])
+
+    def _is_named(self, trait: Trait) -> bool:
+        return bool(trait.choices) and self._named_values.issuperset(map(stems, trait.choices))
+
+    @cached_property
+    def _named_values(self) -> set[frozenset[str]]:
+        """Those that the notes give in full. "Basic economy" does not name `economy` too."""
+        of_tools = stems(" ".join(self.toolbox.all))  # "Cancelled it" names the act, not a status.
+        named = {
+            stems(value)
+            for selector in self.selectors()
+            if len(selector.tools) == 1 and self.flags_near(self.runs.rows(selector))
+            for trait in self._survey.traits(selector)
+            for value in trait.choices
+            if self.hints.mention(value) == len(stems(value)) and stems(value) - of_tools
+        }
+        return {each for each in named if not any(each < other for other in named)}
 
     def _mentions(self, trait: Trait) -> int:
         if trait.terms == AGREEMENT:
