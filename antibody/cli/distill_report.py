@@ -8,6 +8,7 @@ from antibody.cli import output
 from antibody.cli.output import Styled, say
 from antibody.core.spending import Spending
 from antibody.core.text import counted
+from antibody.distill.refine import is_stopgap
 from antibody.distill.results import Backtest, Distilled, DraftedPattern, Joined, Refinement
 
 _SPACE = re.compile(r"\s+")
@@ -40,11 +41,7 @@ def show_refinement(result: Refinement, as_json: bool) -> None:
         output.emit(result.to_json())
     else:
         say(Styled(result.old.label, "bold"))
-        if result.guidance:
-            _row("add", "to its judge prompt:")
-            for line in result.guidance.splitlines():
-                _row("", line)
-        elif result.new:
+        if result.new:
             for title, pattern, backtest in (
                 ("old", result.old, result.old_backtest),
                 ("new", result.new, result.new_backtest),
@@ -52,8 +49,13 @@ def show_refinement(result: Refinement, as_json: bool) -> None:
                 _row(title, Styled(describe(pattern), "cyan"))
                 if backtest:
                     _row("", _counts(backtest))
+        if result.guidance:
+            _row("add", "to its judge prompt:")
+            for line in result.guidance.splitlines():
+                _row("", line)
         if trial := result.trial:
-            _row("trial", f"on {counted(trial.bad + trial.ok, 'label')} left out of the fitting:")
+            labels = counted(trial.bad + trial.ok, "label")
+            _row("trial", f"on {labels}, with the new ones left out of the fitting:")
             for title, score in (("old", trial.old), ("new", trial.new)):
                 caught, false = f"{score.caught} of {trial.bad}", f"{score.false} of {trial.ok}"
                 _row("", f"{title} caught {caught} mistakes, and hit {false} fine traces")
@@ -89,6 +91,8 @@ def _show_draft(draft: DraftedPattern) -> None:
 def _show_joined(joined: Joined, dry_run: bool) -> None:
     flags = counted(len(joined.examples), "flag")
     missed = f" Its checker misses {joined.missed}." if joined.missed else ""
+    if joined.learnable:
+        missed += " `--refine` can now give it a checker that needs no model."
     say(f"{flags} {'would join' if dry_run else 'joined'} {joined.pattern.label}.{missed}")
 
 
@@ -116,6 +120,8 @@ def _after_distilling(result: Distilled) -> str:
         return "nothing was written. Run it again without --dry-run to keep this."
     if any(draft.backtest for draft in result.proposed):
         return "read the files, which will go into git. Then confirm the hits in `antibody review`."
+    if judge := next((each.pattern for each in result.joined if each.learnable), None):
+        return f"replace the judge with `antibody distill --refine {judge.id}`."
     if result.proposed:
         return "a judge needs a model, or `antibody judge export`. Then run `antibody scan`."
     if missing := next((each.pattern for each in result.joined if each.missed), None):
@@ -133,4 +139,6 @@ def _after_refining(result: Refinement) -> str:
     if result.better:
         flag = " --allow-watching" if result.old.watching else ""
         return f"to keep it, run `antibody distill --refine {result.old.id}{flag}`."
+    if is_stopgap(result.old):
+        return "flag more cases, with the very words or step, then distill and refine again."
     return "answer more questions in `antibody review`, then refine again."

@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+from msgspec import structs
 
 from antibody.checkers.grounded import GroundedChecker
 from antibody.checkers.grounding.claims import THRESHOLD
 from antibody.checkers.grounding.statements import DEFAULT_KINDS
 from antibody.core.outcome import Subject
-from antibody.core.trace import Trace, parse_tool_call
+from antibody.core.trace import Trace, new_trace, parse_tool_call
 from antibody.distill.backtest import candidate, results_on
-from antibody.distill.evidence import Evidence, FlaggedTrace
+from antibody.distill.evidence import CheckerFields, Evidence, FlaggedTrace
 from antibody.distill.learners import Fit, Learner
 from antibody.distill.likelihood import surprise
-from antibody.distill.tokens import Floats
+from antibody.distill.tokens import Floats, words
 from antibody.engine.results import PatternResult
 
 _LEAST_CAUGHT = 0.7
@@ -24,6 +27,7 @@ _COMPARED = 200
 _LEAST_COMPARED = 20
 _MOST_MESSAGES = 600
 _COST = 8.0  # In nats. Where one phrase fits as well, that is the likelier mistake.
+_TELLING_PAIR = 8  # In bytes. Any two sentences may share "of the".
 
 _THRESHOLDS = (THRESHOLD, 0.25, 0.28, 0.3, 0.36, 0.4, 0.45, 0.5, 0.6)
 _FEWEST_FOR_CLAIMS = 4
@@ -39,15 +43,49 @@ class GroundedLearner(Learner):
         too_few = len(flags) == 1 and not flags[0].selections
         if too_few:
             return Fit(None)
-        fit = _fit(evidence, flags)
-        return fit if fit.checker else _fit_claims(evidence, flags)
+        fit = _fit(evidence, flags, _settings(flags))
+        fit = fit if fit.checker else _fit_claims(evidence, flags)
+        if len(flags) < 2 or not are_inventions(flags):
+            return fit
+        claims = {"type": "grounded", "check": ["claims"]}
+        fit = fit if fit.checker else _fit(evidence, flags, [claims])
+        return replace(fit, rules_out_wording=True)
 
 
 LEARNER = GroundedLearner()
 
 
-def _fit(evidence: Evidence, flags: Sequence[FlaggedTrace]) -> Fit:
-    patterns = [candidate(checker) for checker in _settings(flags)]
+def are_inventions(flags: Sequence[FlaggedTrace]) -> bool:
+    """Whether most of the selections are in no source, and have no wording in common."""
+    phrases = [set(_pairs(flag)) for flag in flags]
+    counts = Counter(pair for each in phrases for pair in each)
+    recurring = sum(any(counts[pair] > 1 for pair in each) for each in phrases)
+    if recurring > len(phrases) / 2:
+        return False
+    return sum(map(_is_invention, flags)) >= _LEAST_CAUGHT * len(flags)
+
+
+def _pairs(flag: FlaggedTrace) -> Iterator[tuple[str, str]]:
+    pairs = (pair for _, text in flag.selections for pair in pairwise(words(text)))
+    return (pair for pair in pairs if len("".join(pair).encode()) >= _TELLING_PAIR)
+
+
+def _is_invention(flag: FlaggedTrace) -> bool:
+    """Whether the selected words, said alone, would be mostly a claim that has no source."""
+    checker = GroundedChecker(("claims",), (), ())
+    for span, text in flag.selections:
+        *before, message = flag.trace.messages[: span.line]
+        alone = new_trace([*before, structs.replace(message, content=text)], "selection")
+        found = checker.check(Subject(alone, span.line, every_finding=True)).findings
+        if sum(len(each.quote) for each in found) > len(text) / 2:
+            return True
+    return False
+
+
+def _fit(
+    evidence: Evidence, flags: Sequence[FlaggedTrace], settings: Iterable[CheckerFields]
+) -> Fit:
+    patterns = [candidate(checker) for checker in settings]
     tried = results_on(evidence.workspace, patterns, [flag.trace for flag in flags])
     for result in sorted(tried, key=lambda each: -_caught(each, flags)):
         caught = _caught(result, flags)
@@ -133,7 +171,7 @@ def _caught(result: PatternResult, flags: Sequence[FlaggedTrace]) -> int:
     return caught
 
 
-def _settings(flags: Sequence[FlaggedTrace]) -> Iterator[dict[str, object]]:
+def _settings(flags: Sequence[FlaggedTrace]) -> Iterator[CheckerFields]:
     """The narrowest first, which wins a tie."""
     arguments: Counter[tuple[str, str]] = Counter()
     for flag in flags:

@@ -10,16 +10,15 @@ from antibody.core.pattern import Pattern
 from antibody.core.progress import Progress, no_progress
 from antibody.core.text import counted, one_line, slug
 from antibody.distill import notes
-from antibody.distill.backtest import backtests, candidate
-from antibody.distill.drafting import Group, best_fit, draft, weights
+from antibody.distill.backtest import backtests
+from antibody.distill.drafting import Group, draft
 from antibody.distill.evidence import Drafter, Evidence, FlaggedTrace, Material, Proposal, merged
+from antibody.distill.grouping import grouped
 from antibody.distill.joining import caught, homes, join, may_join, refile
-from antibody.distill.notes import group, related
+from antibody.distill.notes import related
+from antibody.distill.refine import is_stopgap, refine
 from antibody.distill.results import Distilled, DraftedPattern
 from antibody.workspace.workspace import Workspace
-
-_POOLED = 4
-_PLAINLY_ONE_MISTAKE = 4.0  # In nats. A wrong merge is worse than two groups.
 
 
 @dataclass
@@ -47,7 +46,7 @@ def distill(
     if drafter and left:
         for proposal in drafter(replace(evidence.material, flags=tuple(left))):
             _follow(evidence, proposal, left, plan)
-    plan.groups += _grouped(evidence, left)
+    plan.groups += grouped(evidence, left)
     return _carry_out(evidence, plan, dry_run, progress)
 
 
@@ -101,34 +100,6 @@ def waiting_material(workspace: Workspace) -> Material:
     return replace(evidence.material, flags=flags)
 
 
-def _grouped(evidence: Evidence, flags: Sequence[FlaggedTrace]) -> list[Group]:
-    """By their notes. But people word one act in many ways, so small groups are tried together."""
-    groups = group(flags)
-    small = [each for each in groups if len(each) < _POOLED and all(map(_may_be_an_act, each))]
-    pools = [small]
-    tools = {tool for each in small for tool in each[0].tools}
-    pools += [[each for each in small if tool in each[0].tools] for tool in sorted(tools)]
-    pooled, tried = [], set()
-    for pool in pools:
-        pool = [each for each in pool if each in groups]
-        together = merged(flag for each in pool for flag in each)
-        if len(together) < _POOLED or (key := frozenset(f.name for f in together)) in tried:
-            continue
-        tried.add(key)
-        fit = best_fit(evidence, together)
-        if fit.checker and weights(evidence, together, [fit])[0] >= _PLAINLY_ONE_MISTAKE:
-            taken = [g for g in pool if caught(evidence, candidate(fit.checker), g) == g]
-            if len(taken) > 1:
-                groups = [each for each in groups if each not in taken]
-                fit = replace(fit, why=f"The notes differ, but one checker fits. {fit.why}")
-                pooled.append(Group(merged(flag for each in taken for flag in each), fit=fit))
-    return sorted([*map(Group, groups), *pooled], key=lambda each: -len(each.flags))
-
-
-def _may_be_an_act(flag: FlaggedTrace) -> bool:
-    return bool(flag.tools) or (not flag.lines and "call" in flag.steps.by_kind)
-
-
 def _follow(evidence: Evidence, proposal: Proposal, left: list[FlaggedTrace], plan: _Plan) -> None:
     """Take a proposal's flags out of `left`, and into the plan."""
     label = one_line(proposal.name or proposal.joins or "a group", 60)
@@ -171,6 +142,10 @@ def _carry_out(evidence: Evidence, plan: _Plan, dry_run: bool, progress: Progres
             for each in result.proposed:
                 refile(evidence, each.pattern, each.flags)
         result.joined = [join(evidence, *each, dry_run) for each in plan.joins.values()]
+    for index, joined in enumerate(result.joined):
+        if not dry_run and is_stopgap(joined.pattern):
+            found = refine(workspace, joined.pattern, dry_run=True)
+            result.joined[index] = replace(joined, learnable=found.better)
     return result
 
 

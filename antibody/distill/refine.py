@@ -9,8 +9,10 @@ from antibody.core.pattern import Pattern
 from antibody.core.text import counted, one_line
 from antibody.core.verdict import Label
 from antibody.distill.backtest import backtests, candidate, results_on
+from antibody.distill.drafting import best_fit
 from antibody.distill.evidence import Evidence, FlaggedTrace, flag_of
-from antibody.distill.learners import Learner, Refitter, learner_for
+from antibody.distill.learners import Fit, Refitter, learner_for
+from antibody.distill.notes import judge_prompt_for
 from antibody.distill.results import Refinement, Trial, TrialScore
 from antibody.engine.pattern_tests import tests_of
 from antibody.engine.results import PatternResult
@@ -27,6 +29,12 @@ class _Case:
     named: bool  # A verdict names the pattern. Otherwise it is an example, or fine overall.
     recent: bool  # That verdict was given under the present checker.
 
+    def is_misjudged_in(self, result: PatternResult) -> bool:
+        identifier = self.flag.trace.id
+        if identifier in result.hits:
+            return self.label != "bad"
+        return self.label == "bad" or identifier in result.unchecked
+
 
 def refine(
     workspace: Workspace, pattern: Pattern, *, allow_watching: bool = False, dry_run: bool = False
@@ -37,29 +45,67 @@ def refine(
     )
     cases = _cases(evidence, pattern)
     [now] = results_on(workspace, [pattern], [case.flag.trace for case in cases])
-    if checker_type(pattern).uses_prompt:
+    if is_stopgap(pattern):
+        result = _relearned(evidence, pattern, cases, now)
+    elif checker_type(pattern).uses_prompt:
         return _guidance(pattern, cases, now)
-    learner = learner_for(pattern.checker_type)
-    if learner is None:
-        raise _not_refinable(pattern)
-    if now.unchecked:
-        identifier, obstacle = next(iter(now.unchecked.items()))
-        raise AntibodyError(f"{pattern.label} could not check {identifier}. {obstacle.cause}")
-    result = _refitted(evidence, learner, pattern, cases, now)
-    if not result.better or result.new is None:
+    else:
+        result = _refitted(evidence, pattern, cases, now)
+    if (new := result.new) is None:
         return result
-    if broken := _failed_tests(workspace, result.new) - _failed_tests(workspace, pattern):
+    old_backtest, new_backtest = backtests(workspace, [pattern, new])
+    # Counts over the few traces that a judge has answered would read as its misses.
+    result = replace(
+        result, old_backtest=None if now.unchecked else old_backtest, new_backtest=new_backtest
+    )
+    if not result.better:
+        return result
+    # The trial is of checkers fitted to some of the labels, and not of the one to be written.
+    answered = [case for case in cases if case.flag.trace.id not in now.unchecked]
+    [then] = results_on(workspace, [new], [case.flag.trace for case in answered])
+    before, after = (sum(case.is_misjudged_in(each) for case in answered) for each in (now, then))
+    if after > before:
+        why = (
+            f"The new checker is wrong about {after} of {counted(len(answered), 'labelled trace')} "
+            f"and the old one about {before}, so the file is unchanged."
+        )
+        return replace(result, why=why, better=False)
+    if broken := _failed_tests(workspace, new) - _failed_tests(workspace, pattern):
         why = f"The new checker fails the pattern's test {min(broken)}, so the file is unchanged."
-        return replace(result, why=why, trial=None)
+        return replace(result, why=why, trial=None, better=False)
+    result = replace(result, guidance="")
+    merit = "does better" if result.trial else "needs no model"
     if pattern.watching and not allow_watching:
-        why = "The new checker does better, but the pattern is watching, so its file is unchanged."
+        why = f"The new checker {merit}, but the pattern is watching, so its file is unchanged."
         return replace(result, why=why)
     if dry_run:
-        return replace(result, why="The new checker does better. This dry run changed nothing.")
-    fields = {"checker": dict(result.new.checker), "runner_up": result.new.runner_up or REMOVE}
+        return replace(result, why=f"The new checker {merit}. This dry run changed nothing.")
+    fields = {"checker": dict(new.checker), "runner_up": new.runner_up or REMOVE}
     written = workspace.registry.update(pattern, fields)
-    why = "The new checker does better, and is now in the file."
+    why = f"The new checker {merit}, and is now in the file."
     return replace(result, new=written, changed=True, why=why)
+
+
+def is_stopgap(pattern: Pattern) -> bool:
+    """Whether it is a judge that distill wrote for want of a checker, and nobody has edited."""
+    if pattern.checker_type != "judge" or pattern.checker.keys() - {"type", "when"}:
+        return False
+    notes = {"", *(each.note for each in pattern.examples)}
+    drafted = "\n".join(judge_prompt_for((), pattern.name, note) for note in notes)
+    return set(pattern.judge_prompt.splitlines()) <= set(drafted.splitlines())
+
+
+def _relearned(
+    evidence: Evidence, pattern: Pattern, cases: Sequence[_Case], now: PatternResult
+) -> Refinement:
+    """With the flags that have joined it since, the learners may find what they could not."""
+    flags = [case.flag for case in cases if case.label == "bad"]
+    fit = best_fit(evidence, flags) if flags else Fit(None)
+    advice = _guidance(pattern, cases, now)
+    if fit.checker is None:
+        return replace(advice, why=f"{fit.why} {advice.why}".strip())
+    new = replace(pattern, checker=fit.checker, runner_up=fit.runner_up)
+    return Refinement(pattern, fit.why, new=new, better=True, guidance=advice.guidance)
 
 
 def _not_refinable(pattern: Pattern) -> AntibodyError:
@@ -88,27 +134,25 @@ def _cases(evidence: Evidence, pattern: Pattern) -> list[_Case]:
 
 
 def _refitted(
-    evidence: Evidence,
-    learner: Learner,
-    pattern: Pattern,
-    cases: Sequence[_Case],
-    now: PatternResult,
+    evidence: Evidence, pattern: Pattern, cases: Sequence[_Case], now: PatternResult
 ) -> Refinement:
+    learner = learner_for(pattern.checker_type)
+    if learner is None:
+        raise _not_refinable(pattern)
+    if now.unchecked:
+        identifier, obstacle = next(iter(now.unchecked.items()))
+        raise AntibodyError(f"{pattern.label} could not check {identifier}. {obstacle.cause}")
     flags = [case.flag for case in cases if case.label == "bad"]
     if not flags:
         why = "None of its examples or confirmed hits is here. Import their logs first."
         return Refinement(pattern, why)
-
-    def wrong(case: _Case) -> bool:
-        return (case.flag.trace.id in now.hits) != (case.label == "bad")
-
     # The old checker was fitted to its examples, so those that it catches prove nothing about it.
     tested = [
         case
         for case in cases
-        if case.recent or (case.label == "bad" and not case.named and wrong(case))
+        if case.label == "ok" or case.recent or (not case.named and case.is_misjudged_in(now))
     ]
-    if not any(map(wrong, tested)):
+    if not any(case.is_misjudged_in(now) for case in tested):
         return Refinement(pattern, "It has no dismissals or misses to learn from.")
     fine = [case.flag.trace for case in cases if case.label == "ok"]
     refit = learner.refitter(evidence, pattern, flags, fine)
@@ -124,9 +168,12 @@ def _refitted(
     fit, tried = refit(()), []
     if fit.checker and fit.checker != pattern.checker:
         new = replace(pattern, checker=fit.checker, runner_up=fit.runner_up)
-        tried.append(
-            (new, trial_of(_held_out_hits(evidence.workspace, refit, tested, learner.folds)))
-        )
+        # A fine trace that the old one was fitted to spare is one that the new may be fitted to.
+        fresh = [case for case in tested if case.recent or case.is_misjudged_in(now)]
+        hits = _held_out_hits(evidence.workspace, refit, fresh, learner.folds)
+        seen = [case.flag.trace for case in tested if case not in fresh]
+        hits.update(results_on(evidence.workspace, [new], seen)[0].hits)
+        tried.append((new, trial_of(hits)))
     if pattern.runner_up:  # It was fitted before these answers, so they all count as held out.
         new = replace(pattern, checker=pattern.runner_up, runner_up=None)
         [result] = results_on(evidence.workspace, [new], [case.flag.trace for case in tested])
@@ -138,14 +185,12 @@ def _refitted(
     if not tried:
         return Refinement(pattern, "No better checker was found, so the file is unchanged.")
     new, trial = max(tried, key=lambda each: each[1].new.caught - each[1].new.false)
-    old_backtest, new_backtest = backtests(evidence.workspace, [pattern, new])
     return Refinement(
         pattern,
         "The new checker does no better on those labels, so the file is unchanged.",
         new=new,
         trial=trial,
-        old_backtest=old_backtest,
-        new_backtest=new_backtest,
+        better=trial.better,
         notices=tuple(evidence.notices),
     )
 
@@ -179,12 +224,15 @@ def _guidance(pattern: Pattern, cases: Sequence[_Case], now: PatternResult) -> R
         f"The judge has no stored answer for {counted(unknown, 'labelled trace')}. "
         f"Run `antibody calibrate --fm {pattern.id}` with a model first."
     ] * bool(unknown)
-    why = (
-        f"The judge was wrong about {counted(len(lines), 'trace')}. The file is unchanged: "
-        "these lines quote conversations, so check them for personal data."
-        if lines
-        else "The judge is not known to have been wrong about any labelled trace."
-    )
+    if lines:
+        why = (
+            f"The judge was wrong about {counted(len(lines), 'trace')}. The file is unchanged: "
+            "these lines quote conversations, so check them for personal data."
+        )
+    elif now.unchecked.keys() - now.hits.keys() >= {case.flag.trace.id for case in cases}:
+        why = "The judge has answered for no labelled trace, so its errors are unknown."
+    else:
+        why = "The judge is not known to have been wrong about any labelled trace."
     guidance = "\n".join(lines[-_MOST_GUIDANCE:])
     return Refinement(pattern, why, guidance=guidance, notices=tuple(notices))
 

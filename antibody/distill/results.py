@@ -77,6 +77,7 @@ class Joined:
     pattern: Pattern
     examples: tuple[Example, ...]
     missed: int  # How many of them its checker does not catch.
+    learnable: bool = False  # It is a judge, and `--refine` now finds a checker with no model.
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -85,6 +86,7 @@ class Joined:
             "traces": _traces(self.examples),
             "flags": _flags(self.examples),
             "missed": self.missed,
+            "learnable": self.learnable,
         }
 
 
@@ -117,7 +119,7 @@ class TrialScore:
 
 @dataclass(frozen=True)
 class Trial:
-    """Two checkers on the same labels, each of which the new one was fitted without."""
+    """Two checkers on the fine traces and new labels. The new one was fitted without the latter."""
 
     bad: int
     ok: int
@@ -136,16 +138,13 @@ class Refinement:
     old: Pattern
     why: str
     new: Pattern | None = None
+    better: bool = False
     changed: bool = False
     trial: Trial | None = None
     old_backtest: Backtest | None = None
     new_backtest: Backtest | None = None
     guidance: str = ""  # For a judge: lines to add to its prompt.
     notices: tuple[str, ...] = ()
-
-    @property
-    def better(self) -> bool:
-        return self.trial is not None and self.trial.better
 
     def to_json(self) -> dict[str, Any]:
         def side(pattern: Pattern, backtest: Backtest | None) -> dict[str, Any]:

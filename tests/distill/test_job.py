@@ -68,6 +68,7 @@ def test_a_flag_that_a_pattern_covers_joins_it_and_comments_survive(shop):
     assert result["proposed"] == []
     [joined] = result["joined"]
     assert joined.pop("flags") == [shop.patterns[0].examples[0].flag]
+    assert joined.pop("learnable") is False
     assert joined == {"id": "FM-001", "name": "mistake-001", "traces": [trace], "missed": 0}
     assert shop.patterns[0].example_ids == {trace}
     assert "# agreed" in path.read_text("utf-8")

@@ -49,7 +49,7 @@ export function refitCard({ why, sentence, trial, better }, ...controls) {
       h(
         "p",
         { class: "small" },
-        `On answers left out of the fitting, it ${score(trial.new)}. The saved one ${score(trial.old)}.`,
+        `With new answers left out of the fitting, it ${score(trial.new)}. The saved one ${score(trial.old)}.`,
       ),
     controls,
   );
