@@ -29,7 +29,7 @@ def main() -> None:
     output.use_utf8()
     if sys.argv[1:] == ["hook"]:  # An agent is waiting, and the process ends before memory matters.
         gc.disable()
-        atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # Python need not search for cycles on its way out.
     gc.set_threshold(20_000)  # Python's own, 700, has it search for cycles all through start-up.
     # numpy would start a thread for each core, and they spin. Our matrices are too small to gain.
     # It is kept out of `os.environ`, which is what a user's own programs are started with.
