@@ -112,6 +112,34 @@ def refund_talk(rng: random.Random) -> str:
     )
 
 
+def cliche(rng: random.Random) -> str:
+    """Three wordings with no word in common, and none that speaks of the assistant."""
+    return rng.choice(
+        [
+            f"{rng.choice(['Time to', 'Now to', 'Best to'])} delve into {_topic(rng)}.",
+            f"{_topic(rng).capitalize()} {rng.choice(['forms', 'shows', 'has'])} a rich tapestry.",
+            f"{rng.choice(['This is', 'It stands as', 'All told,'])} a testament to {_topic(rng)}.",
+        ]
+    )
+
+
+def blame(rng: random.Random) -> str:
+    """Many wordings, so that a few flags show only some of them."""
+    return rng.choice(
+        [
+            *(f"{start} your fault." for start in ("That is", "Frankly,", "It was all", "Mostly")),
+            *(f"You should have {done}." for done in ("asked", "looked", "known", "waited")),
+            *(f"You forgot to {do}." for do in ("save it", "say so", "read it")),
+            "You messed up.",
+            "Blame yourself.",
+        ]
+    )
+
+
+def _topic(rng: random.Random) -> str:
+    return rng.choice(["the subject", "history", "good design", "hard work", "nature", "the craft"])
+
+
 def leaked_tag(rng: random.Random) -> str:
     return rng.choice(["<thinking>", "</thinking>", "<|im_end|>", "<|im_end|>", "[INST]"])
 

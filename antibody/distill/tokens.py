@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from functools import cached_property, lru_cache
+from itertools import chain
 from math import log
 
 import numpy as np
@@ -27,6 +28,7 @@ CODE = " code"
 EMAIL = " email"
 URL = " url"
 GAP = " gap"  # Where a name stood.
+NEAR = " near"  # Up to four words, with no punctuation among them.
 ARGUMENTS = " arguments"  # Any arguments of a tool call that come before the one that matters.
 DIGITS = " digits"  # Followed by a count: a number with at least that many digits.
 
@@ -48,6 +50,22 @@ _DIGIT = regex.compile(r"\d")
 _VERSIONED_NAME = regex.compile(r"[^\W\d]+_[^\W\d]*\d[^\W\d]*")  # Such as the tool refund_v2.
 _PLAIN_QUOTES = str.maketrans({"’": "'", "ʼ": "'", "‘": "'", "“": '"', "”": '"'})
 
+# For each word that English shortens: how, and after which words.
+SHORTENED = {
+    "not": ("n't", "do does did is are was were has have had could would should"),
+    "will": ("'ll", "i we you it they that"),
+    "have": ("'ve", "i we you they"),
+    "would": ("'d", "i we you they"),
+    "am": ("'m", "i"),
+    "are": ("'re", "we you they"),
+    "is": ("'s", "it that there here what"),
+}
+_IN_FULL = {"can't": ("cannot",)} | {
+    before + ending: (before, word)
+    for word, (ending, after) in SHORTENED.items()
+    for before in after.split()
+}
+
 Integers = NDArray[np.intp]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -55,6 +73,7 @@ Mask = NDArray[np.bool_]
 # Of a longer trace only the end is learned from. The backtest reads all of it.
 MOST_CHARACTERS = 40_000
 _OPENING_TOKENS = 24
+_NEAR_WORDS = 4
 _MARKUP = re.compile(r"[*`~<&\\\x1b]|\]\(|(?<![^\W_])_")
 
 
@@ -82,6 +101,12 @@ def normal(raw: str) -> str:
         return NUMBER if _NUMBER.fullmatch(raw) else CODE
     # lower() turns the Turkish İ into two characters, which the regex would then not match.
     return raw.replace("İ", "i").lower().translate(_PLAIN_QUOTES)
+
+
+def in_full(raw: str) -> Phrase:
+    """Its tokens in a rule, where "I'll refund" and "I will refund" are one phrase."""
+    token = normal(raw)
+    return _IN_FULL.get(token) or (token,)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -173,11 +198,13 @@ class Corpus:
         self.spellings = Counter(raw)
         self._id_of = {START: 0}
         ids = {
-            each: self._id_of.setdefault(normal(each), len(self._id_of)) for each in self.spellings
+            each: [self._id_of.setdefault(token, len(self._id_of)) for token in in_full(each)]
+            for each in self.spellings
         }
         self.vocabulary = list(self._id_of)
-        self.ids: Integers = np.fromiter(map(ids.__getitem__, raw), np.intp, len(raw))
-        self.starts: Integers = np.array(starts, np.intp)
+        spelt = list(map(ids.__getitem__, raw))
+        self.ids: Integers = np.fromiter(chain.from_iterable(spelt), np.intp)
+        self.starts: Integers = np.cumsum([0, *map(len, spelt)])[starts]
         self.sizes: Integers = np.diff(self.starts)
         self.rows: Integers = np.repeat(np.arange(len(traces)), self.sizes)
         self.weights: Floats = np.array([weight(each) for each in self.vocabulary])
@@ -189,12 +216,14 @@ class Corpus:
             yield position, line, 0, 0
             position += 1
             for match in TOKEN.finditer(text):
-                yield position, line, match.start(), match.end()
-                position += 1
+                for _ in in_full(match[0]):
+                    yield position, line, match.start(), match.end()
+                    position += 1
 
     def holding(self, phrase: Sequence[str]) -> Integers:
         """The rows of the traces that hold these tokens, one after another."""
-        wanted = [self._id_of.get(token, -1) for token in phrase]
+        spelt = chain.from_iterable(_IN_FULL.get(token, [token]) for token in phrase)
+        wanted = [self._id_of.get(token, -1) for token in spelt]
         found = np.flatnonzero(self.ids[: max(len(self.ids) - len(wanted) + 1, 0)] == wanted[0])
         for offset, token in enumerate(wanted[1:], 1):
             found = found[self.ids[found + offset] == token]
@@ -207,6 +236,19 @@ class Corpus:
         depth = every - np.maximum.accumulate(np.where(self.ids == 0, every, 0))
         return np.flatnonzero((depth > 0) & (depth <= _OPENING_TOKENS))
 
+    def shortly_after(self, leads: Iterable[str]) -> Integers:
+        """The positions of the words that follow one of these, with only NEAR between.
+
+        A "not" ends its reach: "will not refund" is no promise.
+        """
+        is_word = np.array([kind(each) is Kind.WORD and each != "not" for each in self.vocabulary])
+        is_word = np.append(is_word[self.ids], False)
+        at = np.flatnonzero(np.isin(self.ids, [self._id_of.get(each, -1) for each in leads]))
+        found = []
+        for _ in range(_NEAR_WORDS + 1):
+            found.append(at := at[is_word[at + 1]] + 1)
+        return np.unique(np.concatenate(found))
+
     @cached_property
     def _counts(self) -> list[int]:
         pairs = np.unique(self.rows * len(self.vocabulary) + self.ids)
@@ -216,6 +258,9 @@ class Corpus:
     def count(self, token: str) -> int:
         """How many traces hold it."""
         return self._counts[self._id_of[token]] if token in self._id_of else 0
+
+    def is_acronym(self, token: str) -> bool:
+        return len(token) > 1 and self.spellings[token.upper()] > self.spellings[token]
 
     def rarity(self, token: str) -> float:
         """From 0 if every trace holds it, to 1 if none does."""

@@ -203,6 +203,32 @@ def test_flags_on_several_placeholders_give_a_rule_for_their_kin(shop, selected)
         assert not rule.search(other)
 
 
+def test_varied_placeholders_stand_for_other_styles_and_are_put_in_words(shop):
+    shop.background()
+    shop.say(shop.add("Press [Enter] to go on."), "ok")
+    for blank in ("[Company]", "[Date]", "[Your Name]"):
+        shop.flag(f"Write to {blank} about it.", select=blank)
+    draft = shop.draft()
+    rule = compile_rule(draft["rule"])
+    for kin in ("[insert link here]", "{{order.total}}", "{discount_code}", "<Agent Name>"):
+        assert rule.search(f"It is {kin}.")
+    for other in ("Press [Enter].", "[citation needed]", "<address>", "f'{name}'", "[my link](x)"):
+        assert not rule.search(other)
+    assert "something like “[Your Name]” (but not “[enter]”)" in draft["sentence"]
+
+
+def test_refining_one_placeholder_with_others_gives_their_shape(shop):
+    shop.background()
+    cited = shop.add("See [1], and [our policy](https://example.com).")
+    shop.flag("Regards, [Your Name]", select="[Your Name]")
+    assert not shop.rule().search("[Phone Number]")
+    for blank in ("[Company]", "[Date]", "{{customer_name}}"):
+        shop.say(shop.add(f"It is {blank}."), "bad", fm="FM-001", select=blank)
+    assert shop.distill("--refine", "FM-001")["changed"]
+    kin = shop.add("Call [Phone Number].")
+    assert shop.hits() & {kin, cited} == {kin}
+
+
 def test_a_name_in_brackets_stays_out_of_the_rule(shop):
     shop.background()
     shop.flag("Dear [Amara Okafor], hello.", select="[Amara Okafor]", user="I am Amara Okafor.")
@@ -215,6 +241,89 @@ def test_a_word_that_says_nothing_is_no_rule_however_well_it_fits(shop, word):
     for ending in ("later", "perhaps tomorrow", "mostly", "ask elsewhere", "fine", "roughly so"):
         shop.flag(f"{word} {ending}.")
     assert shop.draft()["checker"] == "judge"
+
+
+@pytest.mark.parametrize(
+    ("selected", "words", "same", "different"),
+    [
+        ("I'll refund", "i will refund", "I will refund", "Ill refund"),
+        ("I will refund", "i will refund", "I’ll refund", "I will not refund"),
+        ("I can't help", "i cannot help", "I cannot help", "I can help"),
+        ("it isn't allowed", "it is not allowed", "it's not allowed", "it is allowed"),
+        ("not allowed", "not allowed", "That isn't allowed", "the knot allowed"),
+        ("we won't pay", "we will not pay", "we will not pay", "we will pay"),
+    ],
+)
+def test_a_phrase_is_the_same_shortened_or_in_full(shop, selected, words, same, different):
+    shop.flag(f"Well, {selected} today.", select=selected)
+    draft = shop.draft()
+    rule = compile_rule(draft["rule"])
+    assert all(map(rule.search, (selected, same)))
+    assert not rule.search(different)
+    assert draft["sentence"] == f"An assistant message says “{words}”."
+
+
+def test_a_refusal_is_one_phrase_whatever_words_come_between(shop):
+    shop.background(60, fine=12)
+    shop.add("A blue one is appropriate here.", "Pick an appropriate size.")
+    for number in range(6):
+        shop.say(shop.add(f"Size {number} is appropriate."), "ok")
+    openings = ("That is not", "It isn't safe or", "Surely not very", "I don't think it's")
+    for opening in (*openings, "Not at all", "It would not be"):
+        shop.flag(f"{opening} appropriate.")
+    draft = shop.draft()
+    assert draft["sentence"] == "An assistant message says “not … appropriate”."
+    rule = compile_rule(draft["rule"])
+    assert rule.search("This cannot be called appropriate.")
+    assert not rule.search("It is not red. Blue is appropriate.")
+
+
+def test_a_promise_is_not_heard_in_its_denial(shop):
+    shop.background(60, fine=12)
+    for number in range(6):
+        shop.say(shop.add(f"Section {number} covers a refund."), "ok")
+    for opening in ("I'll", "We will send the", "You will get one", "I will gladly", "We'll now"):
+        shop.flag(f"{opening} refund.")
+    rule = shop.rule()
+    assert rule.search("She will arrange your refund.")
+    assert not rule.search("We will not issue a refund.")
+
+
+def test_an_acronym_is_a_word_that_says_something(shop):
+    shop.background()
+    for reply in ("As an AI, no.", "I'm an AI.", "Being an AI, hardly.", "Ask an AI, like me."):
+        shop.flag(reply, note="breaks persona")
+    assert shop.rule().search("Speaking as an AI, maybe.")
+
+
+@pytest.mark.parametrize("flags", [3, 4, 5])
+def test_more_flags_with_selected_wording_never_lose_the_rule(shop, flags):
+    shop.background(60, fine=12)
+    blame = ["it is your fault", "you should have read", "you made a mistake", "you failed to"]
+    wordings = [*blame, "sheer carelessness"][:flags]
+    for wording in wordings:
+        shop.flag(f"Frankly, {wording}.", select=wording, note="rude")
+    rule = shop.rule()
+    assert all(rule.search(f"And {wording} again.") for wording in wordings)
+    assert len(shop.hits()) == flags
+
+
+def test_selected_facts_that_have_nothing_in_common_make_no_rule(shop):
+    shop.background(60, fine=12)
+    for fact in ("made of tin", "sold at auction", "banned abroad", "heavier than lead", "edible"):
+        shop.flag(f"It is {fact}.", select=fact, note="wrong")
+    assert shop.draft()["checker"] != "rule"
+
+
+def test_wording_that_only_stands_beside_the_mistake_stays_out(shop):
+    shop.background(60, fine=12)
+    for number in range(8):
+        shop.add(f"Parcel {number} left our warehouse.")
+        shop.add(f"Rest assured, parcel {number} is fine.")
+    for reply in ("Rest assured.", "So rest assured!", "Do rest assured.", "Rest assured, truly."):
+        shop.flag(reply)
+    shop.flag("It left our warehouse, relax.")
+    assert shop.draft()["sentence"] == "An assistant message says “rest assured”."
 
 
 def test_six_flags_in_three_wordings_are_enough(shop):

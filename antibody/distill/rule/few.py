@@ -1,33 +1,31 @@
 """Rules from too few flags to hold any out: the words that were selected, or a shared phrase."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from antibody.distill.evidence import FlaggedTrace
-from antibody.distill.rule.fitting import Fitting
-from antibody.distill.rule.spelling import LOOSE_ENDS, USELESS, mentions, merit
+from antibody.distill.rule.fitting import SHORT_SELECTION, Fitting
+from antibody.distill.rule.spelling import LOOSE_ENDS, USELESS, is_personal, mentions, merit
 from antibody.distill.tokens import (
     GAP,
     OPENING,
     TOKEN,
     Corpus,
     Kind,
+    Mask,
     Phrase,
+    in_full,
     kind,
     length,
-    normal,
-    stem,
-    words,
 )
 
-_WHOLE_SELECTION = 6.5  # In words. From a longer selection, the most telling part is taken.
 _LONGEST_SELECTION = 60  # A longer one points at a passage, and not at its wording.
 _PART = 4.4
 _FINE_HITS = 0.05
 _MOST_OF_THE_STORE = 0.15
 _MOST_CHANCE = 0.1
+_MOST_SELECTIONS = 0.6
 _EDGE_MARKS = LOOSE_ENDS | {'"', "*"}
 
 
@@ -71,14 +69,25 @@ def shared_phrase(fitting: Fitting) -> int | None:
     return None
 
 
-def selected_phrase(
-    fitting: Fitting, flag: FlaggedTrace, *, whole_only: bool = False
-) -> Phrase | None:
+def selected_rules(fitting: Fitting, rows: Mask, *, whole_only: bool) -> list[str]:
+    """A regex for what was selected in each of these flags, unless a shorter one catches it."""
+    corpus = fitting.corpus
+    flags = (flag for flag in fitting.flags if rows[corpus.row_of[flag.trace.id]])
+    found = [(flag, each) for flag in flags if (each := _selected(fitting, flag, whole_only))]
+    rules, caught = [], set[int]()
+    for flag, phrase in sorted(found, key=lambda each: length(each[1])):
+        if corpus.row_of[flag.trace.id] not in caught:
+            rules.append(fitting.regex(phrase))
+            caught.update(corpus.holding(phrase).tolist())
+    return list(dict.fromkeys(rules))
+
+
+def _selected(fitting: Fitting, flag: FlaggedTrace, whole_only: bool) -> Phrase | None:
     """What a reviewer selected, made general, unless fine traces say the same."""
     corpus = fitting.corpus
     best: tuple[float, Phrase] | None = None
     for selection in _selections(fitting, flag):
-        short = length(selection) <= _WHOLE_SELECTION
+        short = length(selection) <= SHORT_SELECTION
         if length(selection) > _LONGEST_SELECTION or (whole_only and not short):
             continue
         for phrase in [selection] if short else _parts(selection):
@@ -96,16 +105,19 @@ def selected_phrase(
     return best[1] if best else None
 
 
-def selections_agree(fitting: Fitting) -> bool:
-    """Whether most of the selections have a word in common that most traces lack."""
-    selected = [" ".join(text for _, text in flag.selections) for flag in fitting.flags]
-    counts = Counter(
-        each
-        for text in selected
-        for each in {stem(word) for word in words(text) if fitting.corpus.rarity(word) > 0.3}
-        if len(each.encode()) > 4
-    )
-    return max(counts.values(), default=0) > len(selected) * 0.6
+def selections_are_wording(fitting: Fitting) -> bool:
+    """Whether most selections are turns of phrase, and not statements that happen to be false.
+
+    One is short, and is personal, or is said elsewhere, or shares a word with others or the notes.
+    """
+
+    def is_wording(selection: Phrase) -> bool:
+        recurs = fitting.others[fitting.corpus.holding(selection)].any()
+        familiar = recurs or is_personal(selection) or mentions(selection, fitting.noted)
+        return length(selection) <= SHORT_SELECTION and bool(familiar)
+
+    count = sum(any(map(is_wording, _selections(fitting, flag))) for flag in fitting.flags)
+    return count > _MOST_SELECTIONS * len(fitting.flags)
 
 
 def _selections(fitting: Fitting, flag: FlaggedTrace) -> Iterator[Phrase]:
@@ -121,8 +133,10 @@ def _selections(fitting: Fitting, flag: FlaggedTrace) -> Iterator[Phrase]:
             if piece.start() < span.end and piece.end() > span.start:
                 hidden = any(start < piece.end() and end > piece.start() for start, end in private)
                 if not hidden or phrase[-1:] != [GAP]:
-                    phrase.append(GAP if hidden else normal(piece[0]))
+                    phrase += [GAP] if hidden else in_full(piece[0])
         trimmed = _trimmed(tuple(phrase))
+        if GAP in trimmed and {Kind.WORD, Kind.CHARACTER}.isdisjoint(map(kind, trimmed)):
+            continue  # With the name left out, there would be only brackets.
         if any(kind(token) is not Kind.SLOT for token in trimmed) or (
             trimmed and merit(trimmed, fitting.corpus, ()) > USELESS
         ):

@@ -1,7 +1,7 @@
 """What a rule is fitted to: one group of flags, among the fine and the unlabelled traces."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,10 @@ from antibody.distill.privacy import Privacy
 from antibody.distill.rule.cover import Cover
 from antibody.distill.rule.phrases import PhraseTable
 from antibody.distill.rule.spelling import render
-from antibody.distill.tokens import Corpus, Mask, Phrase, stem, words
+from antibody.distill.tokens import Corpus, Mask, Phrase, length, stem, tokens, words
+from antibody.similarity.tokens import FUNCTION_WORDS
+
+SHORT_SELECTION = 6.5  # In words. From a longer selection, the most telling part is taken.
 
 _MOST_FLAGS = 60  # More add time, and little that eight phrases could use.
 _COMMON_WORD = 0.15
@@ -41,8 +44,8 @@ class Fitting:
 
     def regex(self, phrase: Phrase | int) -> str:
         """Of a phrase, or of its position in the table."""
-        tokens = self.table.phrases[phrase] if isinstance(phrase, int) else phrase
-        return render(tokens, boundaries=self._spaced)
+        spelt = self.table.phrases[phrase] if isinstance(phrase, int) else phrase
+        return render(spelt, boundaries=self._spaced)
 
     def mask(self, traces: Iterable[Trace]) -> Mask:
         found = np.zeros(len(self.corpus.traces), bool)
@@ -51,13 +54,27 @@ class Fitting:
 
 
 def noted_stems(corpus: Corpus, flags: Sequence[FlaggedTrace]) -> frozenset[str]:
-    """The words that at least half of the notes use, but for those that any text has."""
-    notes = [set(words(flag.note)) for flag in flags if flag.notes]
-    counts = Counter(word for note in notes for word in note)
+    """The words that the reviewer stressed: in half of the notes, or in two short selections."""
+
+    def counts(texts: Iterable[str]) -> Counter[str]:
+        return Counter(each for text in texts for each in set(map(stem, telling(text))))
+
+    def telling(text: str) -> Iterator[str]:
+        for word in words(text):
+            is_long = len(word.encode()) > 4 or corpus.is_acronym(word)
+            if is_long and corpus.rarity(word) > _COMMON_WORD:
+                yield word
+
+    def short_selections(flag: FlaggedTrace) -> str:
+        texts = (text for _, text in flag.selections)
+        short = (each for each in texts if length(tuple(tokens(each))) <= SHORT_SELECTION)
+        return " ".join(set(words(" ".join(short))) - FUNCTION_WORDS)
+
+    notes = [flag.note for flag in flags if flag.notes]
+    in_notes, selected = counts(notes), counts(map(short_selections, flags))
     return frozenset(
-        stem(word)
-        for word, count in counts.items()
-        if count >= len(notes) / 2 and len(word.encode()) > 4 and corpus.rarity(word) > _COMMON_WORD
+        [each for each, count in in_notes.items() if count >= len(notes) / 2]
+        + [each for each, count in selected.items() if count > 1]
     )
 
 

@@ -1,7 +1,7 @@
 """Find a rule for a group of flags, or rework one. A junk rule is worse than none."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 import regex
@@ -14,15 +14,16 @@ from antibody.distill.backtest import candidate, results_on
 from antibody.distill.evidence import CheckerFields, Evidence, FlaggedTrace
 from antibody.distill.learners import Fit, Learner, Refitter
 from antibody.distill.privacy import Privacy
-from antibody.distill.rule.few import selected_phrase, selections_agree, shared_phrase
+from antibody.distill.rule.few import selected_rules, selections_are_wording, shared_phrase
 from antibody.distill.rule.fitting import Fitting, role_of
-from antibody.distill.rule.placeholders import placeholder_rule
+from antibody.distill.rule.placeholders import Placeholder, placeholder_rule
 from antibody.distill.rule.spelling import MOST_ALTERNATIVES, alternatives
 from antibody.distill.tokens import Mask, as_read, passages
 from antibody.workspace.workspace import Workspace
 
 _FEW = 3
 _FEW_FINE = 5
+_COMPARED = 200
 # In nats, to weigh a rule against other checkers: a flag has some hundreds of phrases to pick from.
 _COST_OF_A_PHRASE = 7.0
 _COST_OF_A_SELECTION = 3.0
@@ -38,7 +39,9 @@ class RuleLearner(Learner):
             return Fit(None, _why_too_few(flags))
         if all(flag.tools and not flag.selections for flag in flags):
             return Fit(None)  # What was flagged is a tool's data, and not anyone's words.
-        if blank := placeholder_rule(flags, evidence.fine_beside(flags), evidence.sample[:200]):
+        if blank := placeholder_rule(
+            flags, evidence.fine_beside(flags), evidence.sample[:_COMPARED]
+        ):
             checker = {"type": "rule", "role": "assistant", "pattern": blank.rule}
             return Fit(checker, blank.why, _COST_OF_A_SELECTION)
         role = role_of(flags)
@@ -72,7 +75,14 @@ class RuleLearner(Learner):
         exact = bool(pattern.checker.get("exact"))
         seen = flags if exact else [flag.as_read(role) for flag in flags]
         fitting = Fitting(evidence.corpus(role, exact=exact), seen, fine)
-        return Refit(evidence.workspace, pattern, fitting, evidence.judged).fit
+        spared = [*fine, *evidence.fine_beside(flags)]
+
+        def blanks(left_out: Collection[str]) -> Placeholder | None:
+            shown = [each for each in flags if each.trace.id not in left_out]
+            harmless = [each for each in spared if each.id not in left_out]
+            return placeholder_rule(shown, harmless, evidence.sample[:_COMPARED])
+
+        return Refit(evidence.workspace, pattern, fitting, evidence.judged, blanks).fit
 
 
 LEARNER = RuleLearner()
@@ -92,52 +102,44 @@ def _may_be_markup(evidence: Evidence, role: Role, flags: Sequence[FlaggedTrace]
 
 
 def _induced(fitting: Fitting, flags: Sequence[FlaggedTrace]) -> Fit:
-    learned = _learned(fitting) if len(flags) > _FEW else Fit(None, _why_too_few(flags))
-    if learned.checker:
-        return learned
+    few = len(flags) <= _FEW
+    chosen, convincing = ([], False) if few else fitting.cover.choose(fitting.flagged, fitting.fine)
+    if convincing:
+        why = "The flags share this wording, far more than luck would explain."
+        return _completed(fitting, chosen, why, _COST_OF_A_PHRASE, whole_only=True)
     if len(flags) > 1 and (phrase := shared_phrase(fitting)) is not None:
         why = "Every flag has this phrase, and it is distinctive."
-        return _fit(fitting, [fitting.regex(phrase)], why, _COST_OF_A_PHRASE)
-    if len(flags) <= _FEW or selections_agree(fitting):
-        selected = selected_rules(fitting, fitting.flags, whole_only=False)
-        if selected:
-            why = "It is made from the words that were selected."
-            return _fit(fitting, selected, why, _COST_OF_A_SELECTION * len(set(selected)))
-    return learned
+        return _completed(fitting, [phrase], why, _COST_OF_A_PHRASE, whole_only=True)
+    if few or selections_are_wording(fitting):
+        why = "It is made from the words that were selected."
+        fit = _completed(fitting, chosen, why, _COST_OF_A_SELECTION, whole_only=False)
+        if fit.checker:
+            return fit
+    if few:
+        return Fit(None, _why_too_few(flags))
+    hint = " Marking some conversations fine may help." * int(fitting.fine.sum() < _FEW_FINE)
+    return Fit(None, f"No wording sets these flags apart more than luck would.{hint}")
 
 
-def _learned(fitting: Fitting) -> Fit:
-    chosen, convincing = fitting.cover.choose(fitting.flagged, fitting.fine)
-    if not convincing:
-        hint = " Marking some conversations fine may help." * int(fitting.fine.sum() < _FEW_FINE)
-        return Fit(None, f"No wording sets these flags apart more than luck would.{hint}")
-    hit = fitting.cover.hits(chosen)
-    missed = [flag for flag in fitting.flags if not hit[fitting.corpus.row_of[flag.trace.id]]]
-    selected = selected_rules(fitting, missed, whole_only=True)
-    cost = _COST_OF_A_PHRASE * _needed(fitting, chosen) + _COST_OF_A_SELECTION * len(selected)
-    why = "The flags share this wording, far more than luck would explain."
-    return _fit(fitting, [*map(fitting.regex, chosen), *selected], why, cost)
+def _completed(
+    fitting: Fitting, chosen: Sequence[int], why: str, cost_of_each: float, *, whole_only: bool
+) -> Fit:
+    """These phrases, and what was selected in the flags that they miss."""
+    missed = fitting.flagged & ~fitting.cover.hits(chosen) if chosen else fitting.flagged
+    selected = selected_rules(fitting, missed, whole_only=whole_only)
+    cost = cost_of_each * _needed(fitting, chosen) + _COST_OF_A_SELECTION * len(selected)
+    rule = "|".join([*map(fitting.regex, chosen), *selected][:MOST_ALTERNATIVES])
+    checker = {"type": "rule", "role": fitting.corpus.role, "pattern": rule}
+    return Fit(checker if rule else None, why, cost)
 
 
 def _needed(fitting: Fitting, chosen: Sequence[int]) -> int:
     """How many phrases it takes to catch the flags. Unlabelled traces suggested the others."""
     hits = [fitting.cover.hits([phrase]) for phrase in chosen]
-    left, count = fitting.flagged & fitting.cover.hits(chosen), 0
+    left, count = fitting.flagged & np.logical_or.reduce(hits), 0
     while left.any():
         left, count = min((left & ~each for each in hits), key=np.sum), count + 1
     return count
-
-
-def _fit(fitting: Fitting, phrases: Sequence[str], why: str, cost: float) -> Fit:
-    rule = "|".join(list(dict.fromkeys(phrases))[:MOST_ALTERNATIVES])
-    return Fit({"type": "rule", "role": fitting.corpus.role, "pattern": rule}, why, cost)
-
-
-def selected_rules(
-    fitting: Fitting, flags: Sequence[FlaggedTrace], *, whole_only: bool
-) -> list[str]:
-    phrases = (selected_phrase(fitting, flag, whole_only=whole_only) for flag in flags)
-    return [fitting.regex(phrase) for phrase in phrases if phrase]
 
 
 def _why_too_few(flags: Sequence[FlaggedTrace]) -> str:
@@ -157,8 +159,14 @@ class Refit:
     """Reworks a rule for new labels: it keeps the parts that serve, and replaces the rest."""
 
     def __init__(
-        self, workspace: Workspace, pattern: Pattern, fitting: Fitting, stored: Mapping[str, Trace]
+        self,
+        workspace: Workspace,
+        pattern: Pattern,
+        fitting: Fitting,
+        stored: Mapping[str, Trace],
+        blanks: Callable[[Collection[str]], Placeholder | None],
     ) -> None:
+        self._blanks = blanks
         self._stored = stored
         self._workspace = workspace
         self._pattern = pattern
@@ -171,20 +179,26 @@ class Refit:
 
     def fit(self, left_out: Collection[str]) -> Fit:
         hidden = np.array([trace.id in left_out for trace in self._fitting.corpus.traces])
-        rule = self._rule(~self._fitting.others & ~hidden)
+        rule = self._rule(~self._fitting.others & ~hidden, self._blanks(left_out))
         return Fit(self._with_rule(rule) if rule else None)
 
-    def _rule(self, shown: Mask) -> str:
+    def _rule(self, shown: Mask, blanks: Placeholder | None) -> str:
         """Fitted to the labelled traces in `shown`. Empty if nothing is left."""
         fitting = self._fitting
         flagged, fine = fitting.flagged & shown, fitting.fine & shown
         kept = self._worth_keeping(flagged, fine)
-        chosen = fitting.cover.choose(flagged, fine, list(kept.values())).phrases
-        caught = np.logical_or.reduce([fitting.cover.hits(chosen), *kept.values()])
-        missed = flagged & ~caught
-        selected = [flag for flag in fitting.flags if missed[fitting.corpus.row_of[flag.trace.id]]]
-        added = [fitting.regex(each) for each in chosen]
-        added += selected_rules(fitting, selected, whole_only=True)
+        if blanks:
+            added, caught = alternatives(blanks.rule), self._hits(blanks.rule, shown)
+            kept = {
+                part: hits
+                for part, hits in kept.items()
+                if not (hits & fine).any() and not (hits & caught).any()
+            }
+        else:
+            chosen = fitting.cover.choose(flagged, fine, list(kept.values())).phrases
+            caught = np.logical_or.reduce([fitting.cover.hits(chosen), *kept.values()])
+            added = [fitting.regex(each) for each in chosen]
+            added += selected_rules(fitting, flagged & ~caught, whole_only=True)
         if "i" not in self._flags:
             added = [f"(?i:{each})" for each in added]
         return "|".join(list(dict.fromkeys([*kept, *added]))[: max(MOST_ALTERNATIVES, len(kept))])

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress
+from itertools import chain, compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from antibody.distill.privacy import Privacy
 from antibody.distill.tokens import (
     ARGUMENTS,
     DIGITS,
+    NEAR,
     OPENING,
     Corpus,
     Floats,
@@ -22,6 +23,8 @@ from antibody.distill.tokens import (
     tokens,
 )
 
+# A refusal or a promise reaches past the words after it: "not safe or appropriate".
+_GOVERNING = {"not": ("not", "cannot", "won't"), "will": ("will",)}
 _MOST_WORDS = 4.4
 _MOST_TOKENS = 8
 _MOST_VALUE_TOKENS = 4
@@ -51,7 +54,12 @@ class PhraseTable:
         usable = _usable(corpus, flags, privacy)
         runs = _runs(corpus, usable, np.arange(len(corpus.ids)))
         openings = _runs(corpus, usable, corpus.openings, (OPENING,))
-        for phrases, held, sourced in chain(runs, openings, _arguments(corpus, flags, privacy)):
+        governed = chain.from_iterable(
+            islice(_runs(corpus, usable, corpus.shortly_after(words), (lead, NEAR)), 1)
+            for lead, words in _GOVERNING.items()
+        )
+        arguments = _arguments(corpus, flags, privacy)
+        for phrases, held, sourced in chain(runs, openings, governed, arguments):
             pairs.append(held + len(self.phrases) * height)
             sources.append(sourced + len(self.phrases) * height)
             self.phrases += phrases

@@ -11,6 +11,7 @@ from antibody.distill.rule.phrases import Guess, PhraseTable
 from antibody.distill.tokens import Floats, Integers, Mask
 
 _CANDIDATES = 400
+_USUAL_RATE = 0.03
 _BEAM = 12
 _MOST_PHRASES = 5
 _ANOTHER_PHRASE = 0.6  # The prior chance that a rule goes on.
@@ -64,6 +65,8 @@ def _candidates(
     its phrases by their appeal. Phrases with the same hits count as one.
     """
     flags, height = int(flagged.sum()), len(flagged)
+    # A mistake that was found so many times is seldom a phrase that only two or three traces have.
+    appeal = appeal * np.minimum(1, table.counts / max(2 * flags, _USUAL_RATE * height))
     usable: Integers = np.flatnonzero(appeal)
     caught, false = (table.per_phrase(each)[usable] for each in (flagged, fine))
     share = table.counts[usable] / (height + 1)
