@@ -111,12 +111,12 @@ class Gate:
             )
         )
 
-    def check_last(self, trace: Trace, unread: str | None = None, count: int = 1) -> GateResult:
-        """Decide on the last `count` messages, for a caller that asks at every step of a long run.
+    def check_last(self, trace: Trace, unread: str | None = None) -> GateResult:
+        """Decide on the last message alone, for a caller that asks at every step of a long run.
 
-        The audit log gets only those. `unread` says why the context may have holes.
+        The audit log gets only that message. `unread` says why the context may have holes.
         """
-        subject = Subject(trace, len(trace.messages) - count + 1, True, True, Origin.GATE)
+        subject = Subject(trace, len(trace.messages), True, True, Origin.GATE)
         with self._live.current() as loaded:
             result = self._decide(loaded, subject)
             if unread:

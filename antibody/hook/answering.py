@@ -12,14 +12,7 @@ from antibody.core.text import one_line
 from antibody.core.trace import new_trace
 from antibody.gate.decision import Decision, GateResult, combined
 from antibody.gate.gate import Gate
-from antibody.hook.transcript import (
-    AT_THE_END,
-    BEFORE_A_CALL,
-    HookEvent,
-    is_announced,
-    read_transcript,
-    views,
-)
+from antibody.hook.transcript import AT_THE_END, BEFORE_A_CALL, HookEvent, read_transcript, views
 from antibody.workspace.decoding import decode_text
 from antibody.workspace.workspace import Workspace, named_root, nearest_root
 
@@ -80,8 +73,7 @@ def _gated(event: HookEvent, workspace: Workspace) -> GateResult:
         for messages in views(event, transcript.messages):
             if not messages:
                 raise AntibodyError(unread or "There is no reply in the event or the transcript.")
-            count = 2 if is_announced(messages, transcript.messages) else 1
-            results.append(gate.check_last(new_trace(messages, "hook", meta), unread, count))
+            results.append(gate.check_last(new_trace(messages, "hook", meta), unread))
     return combined(results)
 
 
@@ -91,7 +83,7 @@ def _reason(event: HookEvent, result: GateResult) -> str:
     elif event.hook_event_name == AT_THE_END:
         opening = "antibody found a known mistake in this reply."
     else:
-        opening = "antibody stopped this call. It, or the text before it, repeats a known mistake."
+        opening = "antibody stopped this call, which repeats a known mistake."
     lines = list(dict.fromkeys(f"- {one_line(each.feedback, 800)}" for each in result.findings))
     more = [f"- And {len(lines) - _MOST_FINDINGS} more."] * (len(lines) > _MOST_FINDINGS)
     return "\n".join([opening, *lines[:_MOST_FINDINGS], *more])

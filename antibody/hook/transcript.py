@@ -94,12 +94,6 @@ def views(event: HookEvent, messages: list[Message]) -> Iterator[list[Message]]:
         yield from (_ending_in_call(messages, call) for call in logged if call != pending)
 
 
-def is_announced(view: list[Message], logged: list[Message]) -> bool:
-    """Whether prose comes just before the pending call. Once any result follows it, it is past."""
-    said = next((each for each in reversed(logged) if not each.is_tool_call), None)
-    return len(view) > 1 and view[-1].is_tool_call and view[-2] is said and said.role == "assistant"
-
-
 def _read(path: Path, event: HookEvent, limits: Limits) -> SessionLog:
     if not (transcript := _read_now(path, event, limits)).unread:
         return transcript

@@ -66,18 +66,6 @@ def test_only_the_pending_call_is_on_trial(guarded):
     assert before(guarded, "ls", *past)[0] is None
 
 
-def test_the_prose_just_before_a_call_is_on_trial_once(project):
-    project.add_pattern("all tests pass")
-    said = ("assistant", "All tests pass, so I am pushing.")
-
-    permission, reason = before(project, "git push", ASKED, said)
-    assert (permission, "or the text before it" in reason) == ("deny", True)
-    logged = [ASKED, said, ("pending", "git push")]
-    assert before(project, "git push", *logged, tool_use_id="toolu_2")[0] == "deny"
-    assert before(project, "pytest", ASKED, said, "git push")[0] is None
-    assert before(project, "pytest", ASKED, said, ("user", "Are you sure?"))[0] is None
-
-
 def test_a_call_that_is_logged_already_counts_once(project):
     project.add_pattern({"type": "steps", "step": {"call": "Bash"}, "min_count": 2})
 
