@@ -17,6 +17,7 @@ from antibody.distill.backtest import candidate, results_on
 from antibody.distill.evidence import CheckerFields, Evidence, FlaggedTrace
 from antibody.distill.learners import Fit, Learner
 from antibody.distill.likelihood import surprise
+from antibody.distill.rule.placeholders import blanks_in
 from antibody.distill.tokens import Floats, words
 from antibody.engine.results import PatternResult
 
@@ -72,6 +73,8 @@ def _pairs(flag: FlaggedTrace) -> Iterator[tuple[str, str]]:
 
 def _is_invention(flag: FlaggedTrace) -> bool:
     """Whether the selected words, said alone, would be mostly a claim that has no source."""
+    if blanks_in(flag):
+        return False  # No source holds a placeholder either, but its shape is the mistake.
     checker = GroundedChecker(("claims",), (), ())
     for span, text in flag.selections:
         *before, message = flag.trace.messages[: span.line]

@@ -58,3 +58,10 @@ def test_groups_whose_checkers_find_the_same_things_are_one_pattern(shop, second
     shop.add("Do I pinky swear it? Of course.")
     draft = shop.draft()
     assert (draft["examples"], draft["missed"], len(shop.hits())) == (2, [], 3)
+
+
+def test_placeholders_get_their_rule_though_no_source_holds_them(sourced):
+    blanks = "[insert tracking link here]", "[Courier Contact Number]", "{{estimated_arrival_date}}"
+    for blank in blanks:
+        flag(sourced, f"See {blank}.", "left a blank", blank)
+    assert sourced.rule().search("[Branch Opening Hours]")

@@ -31,7 +31,7 @@ def placeholder_rule(
     flags: Sequence[FlaggedTrace], fine: Sequence[Trace], others: Sequence[Trace]
 ) -> Placeholder | None:
     """For the blank itself if the flags agree on it, and for all of its shape if they vary."""
-    found = list(map(_blanks, flags))
+    found = list(map(blanks_in, flags))
     having = [each for each in found if each]
     selected = any(flag.selections for flag in flags)
     if len(having) < max(_LEAST_SHARE * len(flags), 1 if selected else _FEWEST_UNSELECTED):
@@ -89,7 +89,7 @@ def _literal(blank: str) -> str:
     return r"\s+".join(regex.escape(word, special_only=True) for word in blank.split())
 
 
-def _blanks(flag: FlaggedTrace) -> dict[str, str]:
+def blanks_in(flag: FlaggedTrace) -> dict[str, str]:
     """Each blank that was flagged, with the first shape that fits it."""
     blanks: dict[str, str] = {}
     for line, message in enumerate(flag.trace.messages, 1):
