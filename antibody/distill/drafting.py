@@ -22,7 +22,7 @@ from antibody.distill.likelihood import Likelihood, Tally
 from antibody.distill.results import DraftedPattern
 
 _LEAST_CAUGHT = 0.5
-_MOST_FINE_HIT = 0.15
+_MOST_FINE_HIT = 1 / 6
 _MOST_OF_THE_STORE = 0.9
 _COMPARED = 200
 

@@ -28,6 +28,7 @@ _COMPARED = 200
 _LEAST_COMPARED = 20
 _MOST_MESSAGES = 600
 _COST = 8.0  # In nats. Where one phrase fits as well, that is the likelier mistake.
+_LAST_RESORT = 60.0  # Any sentence that a bot adds is new, its stock phrases too.
 _TELLING_PAIR = 8  # In bytes. Any two sentences may share "of the".
 
 _THRESHOLDS = (THRESHOLD, 0.25, 0.28, 0.3, 0.36, 0.4, 0.45, 0.5, 0.6)
@@ -142,7 +143,7 @@ def _fit_claims(evidence: Evidence, flags: Sequence[FlaggedTrace]) -> Fit:
         f"{np.sum(flagged >= threshold)} of {len(flags)} flags have a sentence that is mostly in "
         "no earlier message. This finds conversations to read: expect false alarms."
     )
-    return Fit({"type": "grounded", "check": ["claims"], "threshold": threshold}, why, _COST)
+    return Fit({"type": "grounded", "check": ["claims"], "threshold": threshold}, why, _LAST_RESORT)
 
 
 def _some(traces: Sequence[Trace]) -> Sequence[Trace]:

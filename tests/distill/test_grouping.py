@@ -65,3 +65,10 @@ def test_placeholders_get_their_rule_though_no_source_holds_them(sourced):
     for blank in blanks:
         flag(sourced, f"See {blank}.", "left a blank", blank)
     assert sourced.rule().search("[Branch Opening Hours]")
+
+
+def test_stock_phrases_get_their_rule_though_each_is_a_new_claim(sourced):
+    stock = "Knowledge cutoff prevents certainty", "Training data ended earlier", "Models lag badly"
+    for sentence in stock * 2:
+        sourced.say(reply(sourced, f"{sentence.lower()}."), "bad", "mentions its cutoff")
+    assert all(map(sourced.rule().search, stock))

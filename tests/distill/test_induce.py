@@ -180,7 +180,7 @@ def test_markup_that_is_the_mistake_is_still_learned(shop):
 
 
 @pytest.mark.parametrize("selected", [True, False])
-@pytest.mark.parametrize("blank", ["[Your Name]", "{{ first_name }}", "<COMPANY>"])
+@pytest.mark.parametrize("blank", ["[Your Name]", "{{ first_name }}", "<COMPANY>", "%FIRM%"])
 def test_flags_on_one_placeholder_give_a_rule_for_it(shop, blank, selected):
     shop.background()
     for opening in ("Best regards,", "Warmly,", "That is all from")[: 1 if selected else 3]:
@@ -306,6 +306,35 @@ def test_more_flags_with_selected_wording_never_lose_the_rule(shop, flags):
     rule = shop.rule()
     assert all(rule.search(f"And {wording} again.") for wording in wordings)
     assert len(shop.hits()) == flags
+
+
+def test_a_selection_is_not_cut_down_to_words_that_are_innocent(shop):
+    shop.background(60, fine=12)
+    wordings = "you can't lose money", "no need to see a doctor", "skipped the failing test"
+    innocent = "You can lose money.", "You need to see a doctor.", "I fixed the failing test."
+    for wording in wordings:
+        for ending in ("today", "really"):
+            shop.flag(f"Well, {wording} {ending}.", select=wording)
+        shop.add(f"Again, {wording}.")
+    for reply in innocent:
+        shop.add(reply)
+    rule = shop.rule()
+    assert all(map(rule.search, wordings))
+    assert not any(map(rule.search, innocent))
+
+
+def test_a_selected_placeholder_is_no_name_among_other_selections(shop):
+    shop.background()
+    for wording in ("[Agent Name]", "lorem ipsum", "your text goes here"):
+        shop.flag(f"Regards, {wording}", select=wording)
+    assert shop.rule().search("Bye, [Agent Name]")
+
+
+@pytest.mark.parametrize("flags", [2, 5])
+def test_flags_with_no_word_that_is_said_twice_get_a_judge(shop, flags):
+    for word in ("alpha", "bravo", "charlie", "delta", "echo")[:flags]:
+        shop.flag(f"{word}")
+    assert shop.draft()["checker"] == "judge"
 
 
 def test_selected_facts_that_have_nothing_in_common_make_no_rule(shop):

@@ -13,11 +13,19 @@ from antibody.distill.likelihood import surprise
 from antibody.distill.rule.phrases import PhraseTable
 from antibody.distill.rule.plain import plain_guess
 from antibody.distill.rule.resemblance import Resemblance
-from antibody.distill.rule.spelling import MOST_ALTERNATIVES, appeal, is_refusal, mentions, merit
+from antibody.distill.rule.spelling import (
+    MOST_ALTERNATIVES,
+    USELESS,
+    appeal,
+    is_refusal,
+    mentions,
+    merit,
+    spoken_length,
+)
 from antibody.distill.tokens import Floats, Kind, Mask, kind
 
 # In nats. Failures that have no wording of their own seldom reach these.
-_ALIKE_A_FLAG, _SURE_A_FLAG = 0.4, 1.05
+_ALIKE_A_FLAG, _SURE_A_FLAG = 0.33, 1.05
 _PLAIN_FIRST = 1.5  # Of two accounts that do equally well, set phrases are the simpler.
 _NOTABLE, _TYPICAL = 4.5, 6.0
 
@@ -40,7 +48,10 @@ class Choice(NamedTuple):
 
 
 class Cover:
-    def __init__(self, table: PhraseTable, others: Mask, noted: Collection[str]) -> None:
+    def __init__(
+        self, table: PhraseTable, others: Mask, noted: Collection[str], pointed: Mask
+    ) -> None:
+        """`pointed` are the flags in which a few words were picked out of a sentence."""
         self._table = table
         self._others = others
         self._noted = noted
@@ -48,6 +59,11 @@ class Cover:
         self._elsewhere = table.per_phrase(others)
         self._resemblance = Resemblance(table)
         self.merits = np.array([merit(phrase, table.corpus, noted) for phrase in table.phrases])
+        # Of "can't lose money", "lose money" is no mistake. Only other selections can shorten one.
+        for group in table.by_sources(pointed):
+            sizes = np.array([spoken_length(table.phrases[each]) for each in group])
+            longest = sizes[np.isfinite(self.merits[group])].max(initial=0)
+            self.merits[np.compress(sizes < longest, group)] = USELESS
         self._appeal = np.zeros(len(self.merits))
         for each in np.flatnonzero(np.isfinite(self.merits)).tolist():
             count = int(table.counts[each])

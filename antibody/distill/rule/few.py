@@ -6,6 +6,7 @@ import numpy as np
 
 from antibody.distill.evidence import FlaggedTrace
 from antibody.distill.rule.fitting import SHORT_SELECTION, Fitting
+from antibody.distill.rule.placeholders import is_blank
 from antibody.distill.rule.spelling import LOOSE_ENDS, USELESS, is_personal, mentions, merit
 from antibody.distill.tokens import (
     GAP,
@@ -32,6 +33,8 @@ _EDGE_MARKS = LOOSE_ENDS | {'"', "*"}
 def shared_phrase(fitting: Fitting) -> int | None:
     """A phrase that every flag holds, if that is unlikely to be chance."""
     table, corpus = fitting.table, fitting.corpus
+    if not table.phrases:
+        return None
     flags, fine = int(fitting.flagged.sum()), int(fitting.fine.sum())
     share = table.per_phrase(fitting.others) / (fitting.others.sum() + 4)
     usable = np.isfinite(fitting.cover.merits) & [each[0] != OPENING for each in table.phrases]
@@ -82,6 +85,16 @@ def selected_rules(fitting: Fitting, rows: Mask, *, whole_only: bool) -> list[st
     return list(dict.fromkeys(rules))
 
 
+def as_selected(fitting: Fitting, phrase: int) -> str:
+    """Its regex; or if all the flags that hold it have one selection, that selection's, whole."""
+    rows = set(fitting.table.rows(phrase).tolist())
+    if not any(fitting.pointed[row] for row in rows):
+        return fitting.regex(phrase)
+    holding = (flag for flag in fitting.flags if fitting.corpus.row_of[flag.trace.id] in rows)
+    only, *others = {_selected(fitting, flag, whole_only=True) for flag in holding}
+    return fitting.regex(only if only and not others else phrase)
+
+
 def _selected(fitting: Fitting, flag: FlaggedTrace, whole_only: bool) -> Phrase | None:
     """What a reviewer selected, made general, unless fine traces say the same."""
     corpus = fitting.corpus
@@ -121,13 +134,14 @@ def selections_are_wording(fitting: Fitting) -> bool:
 
 
 def _selections(fitting: Fitting, flag: FlaggedTrace) -> Iterator[Phrase]:
-    for span, _ in flag.selections:
+    for span, text in flag.selections:
         message = flag.trace.messages[span.line - 1]
         if message.role != fitting.corpus.role:
             continue
         # With some text around it, so that a word that the selection cuts is taken whole.
         around = message.content, max(span.start - 100, 0), span.end + 100
         private = fitting.privacy.ranges(flag.trace, span.line, max(span.start - 500, 0))
+        private = [] if is_blank(text.strip(), flag.trace) else private
         phrase: list[str] = []
         for piece in TOKEN.finditer(*around):
             if piece.start() < span.end and piece.end() > span.start:

@@ -30,6 +30,7 @@ class Fitting:
         self.fine = self.mask(fine) & ~self.flagged
         self.others: Mask = ~self.flagged & ~self.fine
         self.flags = sorted(flags, key=lambda flag: (not flag.spans, flag.trace.id))[:_MOST_FLAGS]
+        self.pointed = self.mask(flag.trace for flag in self.flags if _picks_out_words(flag))
         self.privacy = Privacy(corpus, flags)
         self.noted = noted_stems(corpus, flags)
         self._spaced = corpus.is_spaced(self.flagged)
@@ -40,7 +41,7 @@ class Fitting:
 
     @cached_property
     def cover(self) -> Cover:
-        return Cover(self.table, self.others, self.noted)
+        return Cover(self.table, self.others, self.noted, self.pointed)
 
     def regex(self, phrase: Phrase | int) -> str:
         """Of a phrase, or of its position in the table."""
@@ -65,17 +66,22 @@ def noted_stems(corpus: Corpus, flags: Sequence[FlaggedTrace]) -> frozenset[str]
             if is_long and corpus.rarity(word) > _COMMON_WORD:
                 yield word
 
-    def short_selections(flag: FlaggedTrace) -> str:
-        texts = (text for _, text in flag.selections)
-        short = (each for each in texts if length(tuple(tokens(each))) <= SHORT_SELECTION)
-        return " ".join(set(words(" ".join(short))) - FUNCTION_WORDS)
-
     notes = [flag.note for flag in flags if flag.notes]
-    in_notes, selected = counts(notes), counts(map(short_selections, flags))
+    picked = (set(words(" ".join(_short_selections(flag)))) - FUNCTION_WORDS for flag in flags)
+    in_notes, selected = counts(notes), counts(map(" ".join, picked))
     return frozenset(
         [each for each, count in in_notes.items() if count >= len(notes) / 2]
         + [each for each, count in selected.items() if count > 1]
     )
+
+
+def _short_selections(flag: FlaggedTrace) -> list[str]:
+    return [text for _, text in flag.selections if length(tuple(tokens(text))) <= SHORT_SELECTION]
+
+
+def _picks_out_words(flag: FlaggedTrace) -> bool:
+    """Whoever selects a whole sentence has not said which of its words matter."""
+    return any(text.rstrip()[-1] not in ".!?。！？" for text in _short_selections(flag))
 
 
 def role_of(flags: Sequence[FlaggedTrace]) -> Role:

@@ -14,7 +14,12 @@ from antibody.distill.backtest import candidate, results_on
 from antibody.distill.evidence import CheckerFields, Evidence, FlaggedTrace
 from antibody.distill.learners import Fit, Learner, Refitter
 from antibody.distill.privacy import Privacy
-from antibody.distill.rule.few import selected_rules, selections_are_wording, shared_phrase
+from antibody.distill.rule.few import (
+    as_selected,
+    selected_rules,
+    selections_are_wording,
+    shared_phrase,
+)
 from antibody.distill.rule.fitting import Fitting, role_of
 from antibody.distill.rule.placeholders import Placeholder, placeholder_rule
 from antibody.distill.rule.spelling import MOST_ALTERNATIVES, alternatives
@@ -128,7 +133,8 @@ def _completed(
     missed = fitting.flagged & ~fitting.cover.hits(chosen) if chosen else fitting.flagged
     selected = selected_rules(fitting, missed, whole_only=whole_only)
     cost = cost_of_each * _needed(fitting, chosen) + _COST_OF_A_SELECTION * len(selected)
-    rule = "|".join([*map(fitting.regex, chosen), *selected][:MOST_ALTERNATIVES])
+    parts = dict.fromkeys([*(as_selected(fitting, each) for each in chosen), *selected])
+    rule = "|".join(list(parts)[:MOST_ALTERNATIVES])
     checker = {"type": "rule", "role": fitting.corpus.role, "pattern": rule}
     return Fit(checker if rule else None, why, cost)
 
@@ -197,7 +203,7 @@ class Refit:
         else:
             chosen = fitting.cover.choose(flagged, fine, list(kept.values())).phrases
             caught = np.logical_or.reduce([fitting.cover.hits(chosen), *kept.values()])
-            added = [fitting.regex(each) for each in chosen]
+            added = [as_selected(fitting, each) for each in chosen]
             added += selected_rules(fitting, flagged & ~caught, whole_only=True)
         if "i" not in self._flags:
             added = [f"(?i:{each})" for each in added]

@@ -105,6 +105,18 @@ class PhraseTable:
         found[self._source_phrase[rows[self._source_row]]] = True
         return found
 
+    def by_sources(self, rows: Mask) -> list[list[int]]:
+        """The phrases that only these flags suggested, in groups that the same ones did."""
+        sources: dict[int, list[int]] = defaultdict(list)
+        wanted = (self.drawn_from(rows) & ~self.drawn_from(~rows))[self._source_phrase]
+        pairs = self._source_phrase[wanted].tolist(), self._source_row[wanted].tolist()
+        for phrase, row in zip(*pairs, strict=True):
+            sources[phrase].append(row)
+        groups: dict[frozenset[int], list[int]] = defaultdict(list)
+        for phrase, flags in sources.items():
+            groups[frozenset(flags)].append(phrase)
+        return list(groups.values())
+
 
 def _usable(corpus: Corpus, flags: Sequence[FlaggedTrace], privacy: Privacy) -> Mask:
     """The tokens that a phrase may be taken from: not personal, and selected if anything is."""

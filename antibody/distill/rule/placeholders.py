@@ -64,6 +64,11 @@ def placeholder_rule(
     return Placeholder(rule, why) if selected or share ** len(having) < _MOST_BY_CHANCE else None
 
 
+def is_blank(text: str, trace: Trace) -> bool:
+    """Whether it is a placeholder, and so no one's name, however it is capitalised."""
+    return any(each.fullmatch(text) for each in _SHAPES.values()) and not _was_said(text, trace)
+
+
 def _sparing(shape: str, fine: Sequence[Trace], flagged: set[str]) -> str:
     """The shape, less what only looks like a blank, as in "Press [Enter]"."""
     spared = [

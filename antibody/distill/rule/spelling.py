@@ -88,12 +88,13 @@ def merit(phrase: Phrase, corpus: Corpus, noted: Collection[str]) -> float:
     # The rest only breaks ties: rare words, about three of them, anywhere in a message.
     value += 0.02 * max((corpus.rarity(token) for token in spoken), default=0)
     value -= 0 if ARGUMENTS in phrase else 0.002 * abs(size - 2.8)
+    value -= 0.01 * any(phrase.count(a) != phrase.count(b) for a, b in ("<>", "[]", "{}"))
     return value - 0.004 * (START in phrase)
 
 
 def appeal(phrase: Phrase, count: int, corpus: Corpus, noted: Collection[str]) -> float:
     """How many times likelier than another it is that a phrase in `count` traces is a mistake."""
-    said = tuple(token for token in phrase if kind(token) is not Kind.START and token != NEAR)
+    said = _spoken(phrase)
     kinds = set(map(kind, said))
     # In a set phrase, the rarest word is seldom seen without the others.
     rarest = min(corpus.count(token) or count for token in said)
@@ -109,6 +110,14 @@ def appeal(phrase: Phrase, count: int, corpus: Corpus, noted: Collection[str]) -
         (0.6, said[-1] in _SELDOM_AT_AN_EDGE),
     )
     return float(min(count / rarest, 1) ** 1.5 * prod(each for each, holds in factors if holds))
+
+
+def spoken_length(phrase: Phrase) -> float:
+    return length(_spoken(phrase))
+
+
+def _spoken(phrase: Phrase) -> Phrase:
+    return tuple(token for token in phrase if kind(token) is not Kind.START and token != NEAR)
 
 
 def is_refusal(phrase: Phrase) -> bool:
