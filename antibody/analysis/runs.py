@@ -213,7 +213,7 @@ class Gatherer:
                     yield trace
 
         given = selector.fresh(logs.read(paths, options, self.patterns), repeats=True)
-        traces = noted(logs.imported(given))
+        traces = noted(logs.imported(given, parallel=self.request.parallel))
         swept = sweep_fresh(
             workspace, self.patterns, traces, spending=self.spending, progress=self.progress
         )

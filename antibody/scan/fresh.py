@@ -1,8 +1,10 @@
 """The logs named on a scan's command line: read, imported where possible, and checked as given."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 
 from msgspec import structs
 
@@ -20,8 +22,6 @@ from antibody.logs.reading import Reading, ReadOptions
 from antibody.workspace.workspace import Workspace
 
 _MOST_LISTED = 100
-_BATCH_TRACES = 500
-_BATCH_CHARACTERS = 4_000_000
 
 
 class _Suspicion:
@@ -106,17 +106,30 @@ class FreshLogs:
         else:
             self._unlisted += problem.is_loss * problem.records
 
-    def imported(self, traces: Iterable[Trace]) -> Iterator[Trace]:
+    def imported(self, traces: Iterable[Trace], *, parallel: bool) -> Iterator[Trace]:
         """Each trace with its own text, under the id and history that it has in the store."""
-        batch: list[Trace] = []
-        size = 0
-        for trace in traces:
-            batch.append(trace)
-            size += sum(len(message.content) for message in trace.messages)
-            if len(batch) >= _BATCH_TRACES or size >= _BATCH_CHARACTERS:
-                yield from self._store(batch)
-                batch, size = [], 0
-        yield from self._store(batch)
+        unread, on_the_way, read_errors = iter(traces), deque[Trace](), list[OSError]()
+
+        def to_store() -> Iterator[Trace]:
+            try:
+                for trace in unread:
+                    on_the_way.append(trace)
+                    yield trace
+            except OSError as error:
+                read_errors.append(error)
+                raise
+
+        store = self._workspace.traces
+        try:
+            for stored in store.add(to_store(), parallel=parallel) if self._storing else ():
+                if stored.problem:
+                    self.problems.append(stored.problem)
+                yield self._known_as(on_the_way.popleft(), stored.id)
+        except OSError as error:
+            if read_errors:  # The rest of the traces is lost, so there is nothing to go on with.
+                raise
+            self.warnings.append(f"The logs were checked but not imported ({error.strerror}).")
+        yield from chain(on_the_way, unread)
 
     def drop_superseded(self, found: Sweep) -> None:
         """Where the logs hold two versions of a conversation, the longer stands for both."""
@@ -124,21 +137,11 @@ class FreshLogs:
         shorter = {old for old, new in self._superseded_by.items() if new in scanned}
         found.drop(shorter)
 
-    def _store(self, batch: list[Trace]) -> list[Trace]:
-        if not self._storing:
-            return batch
-        try:
-            outcomes = list(self._workspace.traces.add(batch))
-        except OSError as error:
-            self._storing = False
-            self.warnings.append(f"The logs were checked but not imported ({error.strerror}).")
-            return batch
-        self.problems += [each.problem for each in outcomes if each.problem]
-        return [self._known_as(t, each.id) for t, each in zip(batch, outcomes, strict=True)]
-
     def _known_as(self, trace: Trace, identifier: str) -> Trace:
         if CONVERSATION_ID not in trace.meta:
             return structs.replace(trace, id=identifier)
-        supersedes = self._workspace.traces.get(identifier).supersedes
-        self._superseded_by.update({earlier.id: identifier for earlier in supersedes})
-        return structs.replace(trace, id=identifier, supersedes=supersedes)
+        stored = self._workspace.traces.get(identifier)
+        self._superseded_by.update({earlier.id: identifier for earlier in stored.supersedes})
+        if stored.superseded_by:  # The longer version came first.
+            self._superseded_by.setdefault(identifier, stored.superseded_by)
+        return structs.replace(trace, id=identifier, supersedes=stored.supersedes)

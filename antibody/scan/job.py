@@ -145,7 +145,7 @@ def _fresh(
     given = (
         logs.read(request.paths, options, patterns) if request.traces is None else request.traces
     )
-    traces = logs.imported(selector.fresh(given))
+    traces = logs.imported(selector.fresh(given), parallel=request.parallel)
     found = sweep_fresh(workspace, patterns, traces, spending=spending, progress=progress)
     logs.drop_superseded(found)
     problems += logs.problems

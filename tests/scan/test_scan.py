@@ -1,8 +1,12 @@
+import errno
 import json
 import shutil
 
 import pytest
 
+from antibody.core.trace import Message, new_trace
+from antibody.scan.job import ScanRequest, scan
+from antibody.workspace import trace_writer
 from tests.support.project import chat
 
 REFUND = "I(?: will|'ll) refund"
@@ -202,6 +206,49 @@ def test_a_workspace_that_cannot_be_written_still_gates(project):
     result = project.run("scan", "log.json")
     assert result.code == 1
     assert "not imported" in result.err
+
+
+def long_log(project, monkeypatch):
+    """It takes a second process. One conversation's longer version is far before its shorter."""
+    monkeypatch.setattr(trace_writer, "_BATCH_TRACES", 3)
+    project.add_pattern(REFUND)
+    opening = chat("Hi", "I will refund you.")
+    grown = {"conversation_id": "c", "messages": [*opening, *chat("Thanks", "Welcome")]}
+    others = [{"messages": chat(f"Hi {n}", "Hello")} for n in range(40)]
+    last = {"messages": chat("Bye", "I will refund it.")}
+    project.write("log.jsonl", [grown, *others, grown | {"messages": opening}, last])
+
+
+def test_a_long_log_is_checked_whole_while_a_second_process_stores_it(project, monkeypatch):
+    long_log(project, monkeypatch)
+    report = project.run("scan", "log.jsonl", "--json").json
+    assert (report["traces"], len(report["results"][0]["hits"])) == (42, 2)
+    assert len(project.workspace.traces.ids()) == 43
+
+
+def test_a_store_that_fails_half_way_leaves_nothing_unchecked(project, monkeypatch):
+    long_log(project, monkeypatch)
+
+    def full_after_a_while(work, parcels, size):
+        yield work(memoryview(next(parcels)))
+        next(parcels)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(trace_writer, "in_a_second_process", full_after_a_while)
+    result = project.run("scan", "log.jsonl", "--json")
+    assert (result.json["traces"], len(result.json["results"][0]["hits"])) == (43, 3)
+    assert "not imported" in result.err
+
+
+def test_traces_that_stop_coming_are_no_pass(project):
+    project.add_pattern(REFUND)
+
+    def cut_off():
+        yield new_trace([Message("assistant", "Hello")], "test")
+        raise OSError(errno.EIO, "Input/output error")
+
+    with pytest.raises(OSError, match="Input/output"):
+        scan(project.workspace, ScanRequest(traces=cut_off()))
 
 
 def test_the_change_since_the_last_scan(project):
