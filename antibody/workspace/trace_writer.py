@@ -24,7 +24,7 @@ from antibody.workspace.verdicts import VerdictLog
 
 _MOST_TURNS_REMEMBERED = 64
 _BATCH_TRACES = 1000
-_BATCH_BYTES = 3 * 1024 * 1024
+_BATCH_BYTES = 1536 * 1024  # `scan PATH` holds the traces of several batches while they are stored.
 _BATCHES_BEFORE_A_SECOND_PROCESS = 2
 
 # By the file's stamp, so that an edit is noticed, and so that every Workspace can share it.
