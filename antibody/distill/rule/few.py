@@ -1,4 +1,4 @@
-"""Rules from too few flags to hold any out: the words that were selected, or a shared phrase."""
+"""Rules that need no held-out flags: the words that were selected, or a phrase that all share."""
 
 from collections.abc import Collection, Iterator
 
