@@ -29,7 +29,7 @@ _ALIKE_A_FLAG, _SURE_A_FLAG = 0.33, 1.05
 _PLAIN_FIRST = 1.5  # Of two accounts that do equally well, set phrases are the simpler.
 _NOTABLE, _TYPICAL = 4.5, 6.0
 
-_MOST_FLAGS = 0.6
+_MAJORITY = 0.6
 _BELIEVED = 0.4  # The chance, on average, that a set phrase's hits have the mistake.
 
 _FALSE_ALARM = 2.25  # A point of TNR is worth this many of TPR.
@@ -82,7 +82,7 @@ class Cover:
         believed = plain.chances * (plain.evidence > 0)
         chosen = self._cover(chances, hopes, believed, flagged, fine, kept)
         flags, caught = int(flagged.sum()), int((self.hits(chosen) & flagged).sum())
-        set_phrases = plain.evidence > 0 and caught > _MOST_FLAGS * flags
+        set_phrases = plain.evidence > 0 and caught > _MAJORITY * flags
         # Wording that only goes with the mistake is in half of the flags, give or take luck.
         manner = alike.evidence > _ALIKE_A_FLAG * flags and caught > (flags + flags**0.5) / 2
         sure = caught > flags / 2 and max(plain.evidence, alike.evidence) > _SURE_A_FLAG * flags
@@ -152,7 +152,7 @@ class Cover:
         Such a phrase marks the flags out, or has a word that does or that was noted, or refuses.
         """
         marks = (in_flags > 1) & ((unusual > _NOTABLE) | (in_flags > self._elsewhere))
-        found = among & (marks | (in_flags >= max(3, _MOST_FLAGS * flags)))
+        found = among & (marks | (in_flags >= max(3, _MAJORITY * flags)))
         phrases = self._table.phrases
         words = {phrases[each][0] for each in np.flatnonzero(found) if len(phrases[each]) == 1}
         for each in np.flatnonzero(among & ~found).tolist():

@@ -1,7 +1,7 @@
 """What a rule is fitted to: one group of flags, among the fine and the unlabelled traces."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -57,18 +57,16 @@ class Fitting:
 def noted_stems(corpus: Corpus, flags: Sequence[FlaggedTrace]) -> frozenset[str]:
     """The words that the reviewer stressed: in half of the notes, or in two short selections."""
 
-    def counts(texts: Iterable[str]) -> Counter[str]:
-        return Counter(each for text in texts for each in set(map(stem, telling(text))))
+    def is_telling(word: str) -> bool:
+        is_long = len(word.encode()) > 4 or corpus.is_acronym(word)
+        return is_long and corpus.rarity(word) > _COMMON_WORD
 
-    def telling(text: str) -> Iterator[str]:
-        for word in words(text):
-            is_long = len(word.encode()) > 4 or corpus.is_acronym(word)
-            if is_long and corpus.rarity(word) > _COMMON_WORD:
-                yield word
+    def counts(texts: Iterable[Iterable[str]]) -> Counter[str]:
+        return Counter(each for text in texts for each in set(map(stem, filter(is_telling, text))))
 
-    notes = [flag.note for flag in flags if flag.notes]
+    notes = [words(flag.note) for flag in flags if flag.notes]
     picked = (set(words(" ".join(_short_selections(flag)))) - FUNCTION_WORDS for flag in flags)
-    in_notes, selected = counts(notes), counts(map(" ".join, picked))
+    in_notes, selected = counts(notes), counts(picked)
     return frozenset(
         [each for each, count in in_notes.items() if count >= len(notes) / 2]
         + [each for each, count in selected.items() if count > 1]

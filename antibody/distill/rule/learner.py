@@ -132,17 +132,18 @@ def _completed(
     """These phrases, and what was selected in the flags that they miss."""
     missed = fitting.flagged & ~fitting.cover.hits(chosen) if chosen else fitting.flagged
     selected = selected_rules(fitting, missed, whole_only=whole_only)
-    cost = cost_of_each * _needed(fitting, chosen) + _COST_OF_A_SELECTION * len(selected)
+    needed = _needed(fitting, chosen, fitting.flagged & ~missed)
+    cost = cost_of_each * needed + _COST_OF_A_SELECTION * len(selected)
     parts = dict.fromkeys([*(as_selected(fitting, each) for each in chosen), *selected])
     rule = "|".join(list(parts)[:MOST_ALTERNATIVES])
     checker = {"type": "rule", "role": fitting.corpus.role, "pattern": rule}
     return Fit(checker if rule else None, why, cost)
 
 
-def _needed(fitting: Fitting, chosen: Sequence[int]) -> int:
-    """How many phrases it takes to catch the flags. Unlabelled traces suggested the others."""
+def _needed(fitting: Fitting, chosen: Sequence[int], caught: Mask) -> int:
+    """How many phrases it takes to catch these flags. Unlabelled traces suggested the others."""
     hits = [fitting.cover.hits([phrase]) for phrase in chosen]
-    left, count = fitting.flagged & np.logical_or.reduce(hits), 0
+    left, count = caught, 0
     while left.any():
         left, count = min((left & ~each for each in hits), key=np.sum), count + 1
     return count
